@@ -1,0 +1,108 @@
+// What a layer library is built on, beyond the ops: gradus::nn uses nothing else.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstdint>
+#include <gradus/print.hpp>
+#include <gradus/tensor.hpp>
+#include <string_view>
+
+namespace gradus {
+namespace detail {
+
+// The user's call that is running on a thread.
+struct CallSite {
+  const char* name = nullptr;  // null while the user's own code runs
+  Location where;
+};
+
+struct ScopePath;
+
+[[noreturn]] void throw_error(fmt::string_view format, fmt::format_args arguments);
+
+}  // namespace detail
+
+namespace extend {
+
+/// Opens a library function. While it is alive, new nodes and errors carry `name` and `where`, so
+/// that they point at the user's line and not into the library. The outermost one wins.
+class Call {
+ public:
+  Call(const char* name, Location where);
+
+  /// For a `forward`, which has no location: takes that of the enclosing `Callback`.
+  explicit Call(const char* name);
+
+  ~Call();
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+ private:
+  detail::CallSite outer_;
+};
+
+/// Surrounds a call back into what may be the user's code, whose own lines then count again.
+class Callback {
+ public:
+  Callback();
+  ~Callback();
+  Callback(const Callback&) = delete;
+  Callback& operator=(const Callback&) = delete;
+
+ private:
+  detail::CallSite outer_;
+};
+
+/// Throws an `Error` that reads "name: message (at file:line)", from the current `Call`.
+template <class... Arguments>
+[[noreturn]] void fail(fmt::format_string<const Arguments&...> message,
+                       const Arguments&... arguments) {
+  detail::throw_error(message, fmt::make_format_args(arguments...));
+}
+
+/// While it is alive, new nodes on this thread belong to the module `name`, inside the scopes that
+/// are already open. Pictures group nodes by it.
+class Scope {
+ public:
+  explicit Scope(std::string_view name);
+  ~Scope();
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+
+ private:
+  const detail::ScopePath* outer_;
+};
+
+/// A new leaf of any dtype that takes `assign` and gets no gradient, such as an optimizer's state.
+Tensor buffer(const Tensor& value, std::string_view name = "",
+              Location where = Location::current());
+
+/// Whether `t` came from `variable`, frozen or not, or from `buffer`.
+bool is_variable(const Tensor& t, Location where = Location::current());
+bool is_buffer(const Tensor& t, Location where = Location::current());
+
+/// An address that two handles share exactly when they are the same tensor: a key for sets.
+const void* identity(const Tensor& t);
+
+/// Converts a variable or a buffer, and its gradient, so that every handle to it sees `dtype`.
+void convert_in_place(const Tensor& leaf, DType dtype, Location where = Location::current());
+
+/// a * b, except that an exact zero on either side gives zero, even against infinity or NaN. This
+/// is the product of the chain rule.
+Tensor chain_product(const Operand& a, const Operand& b);
+
+/// `x` with subnormal numbers replaced by zero, since some processors are very slow on them.
+Tensor flush_subnormals(const Tensor& x, Location where = Location::current());
+
+/// x [..., in] times the transpose of weight [out, in], plus bias [out] if it is defined.
+Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias = {},
+              Location where = Location::current());
+
+/// -log softmax(logits)[label] for each row: logits [n, classes] and i64 labels [n] give [n]. A row
+/// labelled `ignored` gives 0; any other label outside the classes is an error.
+Tensor softmax_cross_entropy(const Tensor& logits, const Tensor& labels, std::int64_t ignored,
+                             Location where = Location::current());
+
+}  // namespace extend
+}  // namespace gradus
