@@ -46,11 +46,10 @@ struct Number {
 struct Literal {
   template <detail::Arithmetic T>
   Literal(T value) : number(value), is_list(false) {}
-  Literal(std::initializer_list<Literal> list) : first(list.begin()), count(list.size()) {}
+  Literal(std::initializer_list<Literal> list) : items(list) {}
 
   Number number = 0;
-  const Literal* first = nullptr;
-  std::size_t count = 0;
+  std::initializer_list<Literal> items;
   bool is_list = true;
 };
 

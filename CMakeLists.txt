@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.22)
+project(
+  gradus
+  VERSION 0.1.0
+  DESCRIPTION "Automatic differentiation in C++20"
+  LANGUAGES CXX)
+
+include(GNUInstallDirs)
+include(cmake/options.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_subdirectory(autograd)
+add_subdirectory(nn)
+include(cmake/install.cmake)
+
+# A project that embeds Gradus gets the two libraries and nothing else.
+if(PROJECT_IS_TOP_LEVEL)
+  if(GRADUS_BUILD_EXAMPLES)
+    add_subdirectory(examples)
+  endif()
+  add_subdirectory(tools/bench EXCLUDE_FROM_ALL)
+  if(BUILD_TESTING AND Catch2_FOUND)
+    enable_testing()
+    add_subdirectory(tests)
+  endif()
+  feature_summary(WHAT DISABLED_FEATURES QUIET_ON_EMPTY DESCRIPTION "Switched off in Gradus:")
+endif()

@@ -1,0 +1,11 @@
+gradus_add_library(autograd)
+target_link_libraries(gradus_autograd PUBLIC fmt::fmt PRIVATE hwy::hwy Threads::Threads)
+if(OpenMP_CXX_FOUND)
+  target_link_libraries(gradus_autograd PRIVATE OpenMP::OpenMP_CXX)
+endif()
+
+target_compile_options(
+  gradus_autograd
+  PRIVATE -fwrapv # i64 tensors wrap around, as NumPy's do
+          -ffp-contract=off # a formula rounds alike on one number and on a vector
+          -ftls-model=initial-exec) # every op reads the thread's modes

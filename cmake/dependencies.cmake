@@ -1,0 +1,22 @@
+# Finds the dependencies. Only fmt and Highway are required; each other one brings a feature.
+
+include(FeatureSummary)
+
+find_package(fmt 9 QUIET)
+find_package(hwy 1.0 QUIET)
+if(NOT fmt_FOUND OR NOT hwy_FOUND)
+  message(FATAL_ERROR "Gradus needs fmt 9 and Highway 1.0, or newer. "
+                      "On Debian and Ubuntu: apt-get install libfmt-dev libhwy-dev")
+endif()
+find_package(Threads REQUIRED)
+
+find_package(OpenMP QUIET COMPONENTS CXX)
+add_feature_info(threads OpenMP_CXX_FOUND "kernels use one core without OpenMP (libomp-dev)")
+
+find_package(ZLIB QUIET)
+add_feature_info(idx ZLIB_FOUND "load_idx needs zlib (zlib1g-dev)")
+
+if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+  find_package(Catch2 QUIET)
+  add_feature_info(tests Catch2_FOUND "the tests need Catch2, version 2 or 3 (catch2)")
+endif()
