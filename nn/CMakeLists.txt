@@ -1,0 +1,6 @@
+gradus_add_library(nn)
+target_link_libraries(gradus_nn PUBLIC gradus::autograd)
+if(ZLIB_FOUND)
+  target_link_libraries(gradus_nn PRIVATE ZLIB::ZLIB)
+  target_compile_definitions(gradus_nn PRIVATE GRADUS_HAS_ZLIB)
+endif()

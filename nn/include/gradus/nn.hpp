@@ -1,0 +1,13 @@
+// Everything for building and training networks, and the engine under it.
+#pragma once
+
+#include <gradus/autograd.hpp>
+#include <gradus/nn/activations.hpp>
+#include <gradus/nn/containers.hpp>
+#include <gradus/nn/data.hpp>
+#include <gradus/nn/init.hpp>
+#include <gradus/nn/linear.hpp>
+#include <gradus/nn/losses.hpp>
+#include <gradus/nn/mlp.hpp>
+#include <gradus/nn/module.hpp>
+#include <gradus/nn/optimizers.hpp>

@@ -1,0 +1,22 @@
+// The terms that several optimizers' rules have in common.
+#pragma once
+
+#include <gradus/extend.hpp>
+#include <gradus/pointwise.hpp>
+
+namespace gradus::detail {
+
+// The gradient of the loss plus weight_decay * |parameter|^2 / 2.
+inline Tensor penalised_gradient(const Tensor& parameter, double weight_decay) {
+  return weight_decay == 0 ? parameter.grad() : parameter.grad() + weight_decay * parameter;
+}
+
+// moment = decay * moment + term. While the terms are zero, a moment sinks into the subnormal
+// numbers, where rounding holds it for ever and arithmetic is slow, so those are flushed.
+inline void decay_and_add(const Tensor& moment, double decay, const Tensor& term) {
+  // Module::to may have converted the parameter since the optimizer was made.
+  if (moment.dtype() != term.dtype()) extend::convert_in_place(moment, term.dtype());
+  moment.assign(extend::flush_subnormals(decay * moment + term));
+}
+
+}  // namespace gradus::detail
