@@ -1,0 +1,169 @@
+// Checks, draws and trains a 784-256-128-10 network on Fashion-MNIST.
+// Usage: fashion_mnist [DATA_FOLDER [SEED]]. Where there is no data set, it learns spirals instead.
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <gradus/io.hpp>
+#include <gradus/nn.hpp>
+#include <numbers>
+#include <stdexcept>
+#include <string>
+
+using namespace gradus;
+namespace fs = std::filesystem;
+
+namespace {
+
+constexpr int epochs = 10;
+constexpr int batch_size = 128;
+constexpr double first_lr = 2e-3;
+
+// Rows of features with a label each, to learn from and to be tested on.
+struct Problem {
+  std::string name;
+  nn::Batch train, test;
+  std::int64_t classes;
+};
+
+// Debian keeps the files gzipped, and other copies are often unpacked.
+fs::path find_file(const fs::path& folder, const std::string& name) {
+  return fs::exists(folder / name) ? folder / name : folder / (name + ".gz");
+}
+
+nn::Batch read_images(const fs::path& folder, const std::string& part) {
+  const Tensor images = load_idx(find_file(folder, part + "-images-idx3-ubyte"));
+  const Tensor labels = load_idx(find_file(folder, part + "-labels-idx1-ubyte"));
+  return {reshape(images, {labels.numel(), -1}) / 255, labels.to(i64)};
+}
+
+// Noisy points on arms that each wind once around the origin.
+nn::Batch make_spirals(int count, int arms) {
+  const Tensor arm = randint(arms, {count}), radius = 0.1 + rand({count});
+  const Tensor angle = 2 * std::numbers::pi * (radius + arm / arms) + 0.2 * randn({count});
+  return {stack({radius * cos(angle), radius * sin(angle)}, 1), arm};
+}
+
+Problem load_problem(const fs::path& folder) {
+  if (fs::exists(find_file(folder, "train-images-idx3-ubyte"))) {
+    return {"Fashion-MNIST", read_images(folder, "train"), read_images(folder, "t10k"), 10};
+  }
+  fmt::print("Fashion-MNIST (Debian's dataset-fashion-mnist) is not in {}.\n", folder.string());
+  fmt::print("Training on generated spirals instead.\n\n");
+  return {"Spirals", make_spirals(12000, 3), make_spirals(2000, 3), 3};
+}
+
+// Compares backpropagation with finite differences on a few rows, and draws the graph of their
+// loss.
+void check_and_draw(const nn::Module& model, const nn::Batch& data) {
+  const Tensor x = slice(data.input, 0, 0, 4).named("x");
+  const Tensor labels = slice(data.target, 0, 0, 4).named("labels");
+  const auto loss_of_rows = [&] { return nn::cross_entropy(model(x), labels); };
+
+  const GradcheckReport report = gradcheck(loss_of_rows, model.parameters());
+  fmt::print("{}\n", report);
+  if (!report.ok()) throw std::runtime_error("the gradients did not pass their check");
+
+  const Tensor loss = loss_of_rows().named("loss");
+  loss.backward();
+  const fs::path path = "out/graph.dot";
+  fs::create_directories(path.parent_path());
+  std::ofstream file(path);
+  if (!(file << to_dot(loss) << std::flush)) {
+    throw std::runtime_error("cannot write " + path.string());
+  }
+  fmt::print("drew the graph in {}\n\n", path.string());
+}
+
+// One epoch's line. A terminal sees it grow, and a log gets only its last state.
+class ProgressBar {
+ public:
+  ProgressBar(int epoch, std::int64_t steps) : epoch_(epoch), steps_(steps) {}
+
+  void advance(double loss) {
+    total_loss_ += loss;
+    const bool finished = ++done_ == steps_;
+    const std::int64_t filled = width * done_ / steps_;
+    const bool grew = filled > width * (done_ - 1) / steps_;
+    if (!finished && !(on_terminal_ && grew)) return;
+
+    const std::chrono::duration<double> elapsed = Clock::now() - start_;
+    fmt::print("{}epoch {:2}/{} [{:<{}}] loss {:.4f}  {:.1f} s{}", on_terminal_ ? "\r" : "", epoch_,
+               epochs, std::string(filled, '#'), width, total_loss_ / static_cast<double>(done_),
+               elapsed.count(), finished ? "\n" : "");
+    std::fflush(stdout);
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr int width = 30;
+
+  int epoch_;
+  std::int64_t steps_;
+  std::int64_t done_ = 0;
+  double total_loss_ = 0;
+  bool on_terminal_ = isatty(STDOUT_FILENO) != 0;
+  Clock::time_point start_ = Clock::now();
+};
+
+void train(const nn::Module& model, const nn::Batch& data) {
+  const nn::Adam optimizer(model.parameters());
+  const nn::DataLoader batches(data.input, data.target,
+                               {.batch_size = batch_size, .shuffle = true});
+  for (int epoch = 0; epoch < epochs; ++epoch) {
+    // The rate falls along half a cosine, so that the last epochs settle.
+    optimizer.set_lr(first_lr * (1 + std::cos(std::numbers::pi * epoch / epochs)) / 2);
+    ProgressBar progress(epoch + 1, batches.size());
+    for (const auto& [x, labels] : batches) {
+      optimizer.zero_grad();
+      const Tensor loss = nn::cross_entropy(model(x), labels);
+      loss.backward();
+      optimizer.step();
+      progress.advance(loss.item());
+    }
+  }
+}
+
+double accuracy(const nn::Module& model, const nn::Batch& data) {
+  const NoGrad no_grad;
+  return mean(argmax(model(data.input), 1) == data.target).item();
+}
+
+std::uint64_t parse_seed(const std::string& text) {
+  std::uint64_t seed = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, seed);
+  if (error != std::errc() || stop != end) {
+    throw std::runtime_error("the seed must be a whole number, not \"" + text + '"');
+  }
+  return seed;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc > 3 || (argc > 1 && argv[1][0] == '-')) {
+    throw std::runtime_error("usage: fashion_mnist [DATA_FOLDER [SEED]]");
+  }
+  manual_seed(argc > 2 ? parse_seed(argv[2]) : 0);
+  const Problem problem = load_problem(argc > 1 ? argv[1] : "/usr/share/datasets/fashion-mnist");
+  const Shape shape = problem.train.input.shape();
+  fmt::print("{}: {} rows to train on, {} to test\n", problem.name, shape[0],
+             problem.test.target.numel());
+
+  const nn::MLP model({shape[1], 256, 128, problem.classes}, nn::ReLU{});
+  fmt::print("{}\n{} parameters; {} kernels; threads: {}\n\n", model, model.parameter_count(),
+             simd_target(), get_num_threads());
+
+  check_and_draw(model, problem.train);
+  train(model, problem.train);
+  fmt::print("\ntest accuracy {:.4f}\n", accuracy(model, problem.test));
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}
