@@ -11,33 +11,51 @@ else() # Version 2 has that library only where its packager asked for it.
   set(catch_main catch_main)
 endif()
 
-# Tests spend their time inside the libraries, so optimising them would only slow the build.
-function(gradus_configure_tests target)
-  gradus_check_target(${target})
-  target_compile_options(${target} PRIVATE -O0)
-  target_compile_definitions(${target} PRIVATE GRADUS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(${target} PRIVATE gradus::autograd Catch2::Catch2 Threads::Threads)
+find_program(GRADUS_DOT dot)
+add_feature_info(picture-tests GRADUS_DOT "the tests that render a graph need Graphviz (graphviz)")
+
+# A library that needs no Catch2, from the folder of the same name. Its loops are worth optimising.
+function(gradus_add_test_library name)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_library(test_${name} STATIC ${sources})
+  gradus_check_target(test_${name})
+  target_compile_options(test_${name} PRIVATE -O1)
+  target_include_directories(test_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(test_${name} PUBLIC gradus::autograd ${ARGN})
 endfunction()
 
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
-add_library(test_support STATIC ${support_sources})
-gradus_configure_tests(test_support)
-target_precompile_headers(test_support PRIVATE support/check.hpp)
+gradus_add_test_library(support)
+gradus_add_test_library(op_table test_support)
+# Nearly all of these two runs once, to build the table.
+set_source_files_properties(op_table/table.cpp op_table/families.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+# Test cases spend their time inside the libraries, so optimising them would only slow the build.
+function(gradus_use_catch target)
+  gradus_check_target(${target})
+  target_compile_options(${target} PRIVATE -O0)
+  target_compile_definitions(${target} PRIVATE GRADUS_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                               $<$<BOOL:${GRADUS_DOT}>:GRADUS_DOT="${GRADUS_DOT}">)
+  target_link_libraries(${target} PRIVATE test_support Catch2::Catch2 Threads::Threads)
+endfunction()
+
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_library(test_header OBJECT ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+gradus_use_catch(test_header)
+target_precompile_headers(test_header PRIVATE support/check.hpp)
 
 # The program <library>_tests, from every source in the folder that is named after the library.
 function(gradus_add_tests library)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${library}/*.cpp)
-  if(NOT sources)
-    return()
-  endif()
   set(target ${library}_tests)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${library}/*.cpp)
   add_executable(${target} ${sources})
-  gradus_configure_tests(${target})
-  target_precompile_headers(${target} REUSE_FROM test_support)
-  target_link_libraries(${target} PRIVATE test_support gradus::${library} ${catch_main})
-  catch_discover_tests(${target} TEST_PREFIX "${library}: " PROPERTIES LABELS ${library} TIMEOUT 600)
+  gradus_use_catch(${target})
+  target_precompile_headers(${target} REUSE_FROM test_header)
+  target_link_libraries(${target} PRIVATE gradus::${library} ${catch_main} ${ARGN})
+  # Tests run side by side, where a thread that spins while it waits would starve the others.
+  catch_discover_tests(${target} TEST_PREFIX "${library}: "
+                       PROPERTIES LABELS ${library} TIMEOUT 600 ENVIRONMENT OMP_WAIT_POLICY=passive)
 endfunction()
 
-gradus_add_tests(autograd)
+gradus_add_tests(autograd test_op_table)
 gradus_add_tests(nn)
+add_subdirectory(project)

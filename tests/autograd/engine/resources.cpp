@@ -1,0 +1,224 @@
+// The engine's use of stacks, memory and threads.
+#include <pthread.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <latch>
+#include <thread>
+
+#include "support/check.hpp"
+
+#if defined(__SANITIZE_ADDRESS__)
+#define GRADUS_HAS_ASAN
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define GRADUS_HAS_ASAN
+#endif
+#endif
+
+#ifdef GRADUS_HAS_ASAN
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the runtime's name
+extern "C" std::size_t __sanitizer_get_current_allocated_bytes();
+#endif
+
+namespace gradus::test {
+namespace {
+
+#ifdef GRADUS_HAS_ASAN
+constexpr int million = 50'000;  // every allocation is many times slower and larger
+
+// Resident memory would count the freed blocks that the sanitizer holds back.
+double megabytes_in_use() {
+  return static_cast<double>(__sanitizer_get_current_allocated_bytes()) / 1e6;
+}
+#else
+constexpr int million = 1'000'000;
+
+double megabytes_in_use() {
+  double pages = 0;
+  double resident_pages = 0;
+  REQUIRE(std::ifstream("/proc/self/statm") >> pages >> resident_pages);
+  return resident_pages * static_cast<double>(sysconf(_SC_PAGESIZE)) / 1e6;
+}
+#endif
+
+// The growth of memory over `count` steps, once a tenth as many have filled the pools.
+double megabytes_gained(int count, const std::function<void()>& step) {
+  for (int i = 0; i < count / 10; ++i) step();
+  const double before = megabytes_in_use();
+  for (int i = 0; i < count; ++i) step();
+  return megabytes_in_use() - before;
+}
+
+void on_small_stack(std::function<void()> work) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  REQUIRE(pthread_attr_setstacksize(&attributes, std::size_t{256} * 1024) == 0);
+  const auto run = [](void* function) -> void* {
+    (*static_cast<std::function<void()>*>(function))();
+    return nullptr;
+  };
+  pthread_t thread{};
+  REQUIRE(pthread_create(&thread, &attributes, run, &work) == 0);
+  pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+}
+
+// Catch2's assertions are not thread-safe, so `work` leaves its results for the caller to check.
+void on_threads(int count, const std::function<void(int)>& work) {
+  std::latch all_started(count);
+  std::vector<std::thread> threads;
+  threads.reserve(count);
+  for (int index = 0; index < count; ++index) {
+    threads.emplace_back([&, index] {
+      all_started.arrive_and_wait();
+      work(index);
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+}
+
+Tensor chain(Tensor x, int length) {
+  for (int i = 0; i < length; ++i) x = x + 1;
+  return x;
+}
+
+TEST_CASE("ten million ops are swept, or just dropped, on a small stack") {
+  const Tensor x = variable(0.0);
+  double end = 0;
+  on_small_stack([&] {
+    end = chain(x, 10 * million).item();
+    chain(x, 10 * million).backward();
+  });
+  CHECK(end == 10 * million);
+  CHECK(equal(x.grad(), {1}));
+}
+
+TEST_CASE("a deep graph of tensors is differentiated twice and drawn on a small stack") {
+  const Tensor x = variable(zeros({2}, f64));
+  Tensor curvature;
+  std::string picture;
+  on_small_stack([&] {
+    Tensor h = x;
+    for (int i = 0; i < million / 20; ++i) h = reshape(h * 1, {2});
+    const Tensor y = sum(h * h);
+    curvature = grad(sum(grad(y, x)), x);
+    picture = to_dot(y);
+  });
+  CHECK(equal(curvature, {2, 2}));
+  CHECK(contains(picture, {"reshape"}));
+}
+
+#ifdef __linux__
+TEST_CASE("memory stays flat over a million training steps") {
+  const Tensor w = variable(zeros({9}, f64));
+  const Tensor target = arange(9, f64);
+  const double gained = megabytes_gained(million, [&] {
+    mean(square(w - target).named("miss")).backward();
+    w.assign(w - 0.5 * w.grad());
+    w.zero_grad();
+  });
+  CHECK(gained < 0.5);
+  CHECK(near(w, target));
+}
+
+TEST_CASE("memory stays flat when gradients of gradients are dropped") {
+  const Tensor x = variable(ones({100}));
+  // The backward rules of exp and tanh read their own output, which invites a cycle.
+  const auto step = [&] { grad(sum(grad(sum(tanh(exp(x))), x)), x); };
+  CHECK(megabytes_gained(million / 20, step) < 0.5);
+}
+
+TEST_CASE("memory stays flat as threads come and go, and drop each other's tensors") {
+  const Tensor x = variable(ones({1000}));
+  const auto step = [&] {
+    Tensor made;
+    std::thread([&] { made = chain(x, 100); }).join();
+    sum(made).backward();
+  };
+  CHECK(megabytes_gained(million / 1000, step) < 0.5);
+}
+
+TEST_CASE("large values are freed once no backward rule can need them") {
+  const Tensor w = variable(ones({250'000}));  // one megabyte
+  const double before = megabytes_in_use();
+  std::vector<Tensor> held;
+  SECTION("an intermediate that no rule reads") { held.push_back(chain(w, 200)); }
+  SECTION("a batch and its activations, after the sweep") {
+    for (int step = 0; step < 100; ++step) {
+      held.push_back(sum(tanh(w * rand(w.shape()))));
+      held.back().backward();
+    }
+  }
+  SECTION("a view has no values of its own") {
+    for (int i = 0; i < 200; ++i)
+      held.push_back(detach(slice(transpose(reshape(w, {500, 500})), 0, 1, 499)));
+  }
+  CHECK(megabytes_in_use() - before < 20);
+}
+#endif
+
+TEST_CASE("threads add to one gradient, while another holds NoGrad") {
+  const Shape shape = GENERATE(Shape{}, Shape{1000});
+  const Tensor w = variable(ones(shape));
+  std::latch guard_is_up(1);
+  std::latch sweeps_are_done(4);
+  bool was_tracked = true;
+  on_threads(5, [&](int index) {
+    if (index == 4) {
+      const NoGrad guard;
+      guard_is_up.count_down();
+      sweeps_are_done.wait();
+      was_tracked = (3 * w).requires_grad();
+      return;
+    }
+    guard_is_up.wait();
+    for (int i = 0; i < 250; ++i) sum(3 * w).backward();
+    sweeps_are_done.count_down();
+  });
+  CHECK(equal(w.grad(), full(shape, 3000)));
+  CHECK_FALSE(was_tracked);
+}
+
+TEST_CASE("threads differentiate one graph at once, with kernels that use threads too") {
+  const Tensor w = variable(full({GENERATE(3, 250'000)}, 2));
+  const Tensor shared = sum(w * w * w);
+  const int repeats = w.numel() < 100 ? 500 : 5;
+  std::vector<Tensor> totals(4, zeros(w.shape()));
+  on_threads(4, [&](int index) {
+    for (int i = 0; i < repeats; ++i) totals[index] += detach(grad(shared * index, w));
+  });
+  for (int index = 0; index < 4; ++index) {
+    CHECK(equal(totals[index], full(w.shape(), 12 * index * repeats)));
+  }
+}
+
+TEST_CASE("threads never get the same random draw") {
+  manual_seed(0);
+  std::vector<Tensor> draws(4);
+  on_threads(4, [&](int index) {
+    std::vector<Tensor> own(200);
+    for (Tensor& draw : own) draw = rand({}, f64);
+    draws[index] = stack(own);
+  });
+  const Tensor all = cat(draws);
+  CHECK(sum(all == reshape(all, {-1, 1})).item() == 800);
+}
+
+// Constructed before anything in the engine, and so destroyed after it.
+Tensor outlives_main;
+
+TEST_CASE("a tensor outlives the thread that made it, that thread's pools, and main") {
+  const Tensor w = variable(ones({1000}));
+  std::thread([&] {
+    thread_local Tensor outlives_pools;
+    outlives_pools = chain(w, 10).named("dropped at the thread's exit");
+    outlives_main = chain(w, 10).named("dropped at the program's exit");
+  }).join();
+  sum(outlives_main).backward({.retain = true});
+  CHECK(equal(outlives_main, full({1000}, 11)));
+  CHECK(equal(w.grad(), ones({1000})));
+}
+
+}  // namespace
+}  // namespace gradus::test

@@ -1,0 +1,41 @@
+// Turns a short row of the op table into the examples that suit the op's family.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "op_table/table.hpp"
+
+namespace gradus::test {
+
+/// Pointwise ops get sizes around every vector width, every way to broadcast, and C++ numbers.
+OpRow pointwise(const std::string& name, Typing typing, const Formula& formula);
+
+OpRow unary(const std::string& name, Tensor (*call)(const Tensor&, Location), Real (*value)(Real),
+            Typing typing, Accuracy accuracy, Domain domain = {});
+
+OpRow binary(const std::string& name, Tensor (*call)(const Operand&, const Operand&),
+             const std::function<Real(Real, Real)>& value, Typing typing, Accuracy accuracy,
+             Domain first = {}, Domain second = {});
+
+/// Reductions get every axis of many shapes, wherever it has at least `fewest` elements.
+OpRow reduction(const std::string& name, Tensor (*whole)(const Tensor&, Location),
+                Tensor (*along)(const Tensor&, Integer, bool, Location),
+                const naive::Function& value, Typing typing, int fewest, Domain domain = {});
+
+/// The tensor arguments and the integer arguments of one call.
+struct Arguments {
+  std::vector<Input> inputs;
+  Integers integers = {};
+};
+
+/// Every axis of the shapes that reductions get, as the one integer argument.
+std::vector<Arguments> every_axis(int fewest, Domain domain = {});
+
+/// Any other op gets the calls that its row lists.
+OpRow listed(const std::string& name,
+             const std::function<Tensor(const Tensors&, const Integers&)>& call,
+             const std::function<Array(const Arrays&, const Integers&)>& reference, Typing typing,
+             const std::vector<Arguments>& calls);
+
+}  // namespace gradus::test

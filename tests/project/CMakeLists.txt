@@ -1,0 +1,25 @@
+# Tests of the project as a whole: its layers, its package and the code in its pages.
+
+function(add_project_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;PROPERTIES")
+  add_test(NAME "project: ${name}" COMMAND ${test_COMMAND})
+  set_tests_properties("project: ${name}" PROPERTIES LABELS project TIMEOUT 600 ${test_PROPERTIES})
+endfunction()
+
+add_project_test("each layer includes only those before it"
+                 COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}
+                         -P ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.cmake)
+
+function(add_consumer_test name way)
+  add_project_test(
+    ${name}
+    COMMAND ${CMAKE_COMMAND} -DWAY=${way} -DROOT=${PROJECT_SOURCE_DIR} -DBUILT=${PROJECT_BINARY_DIR}
+            -DCONFIG=$<CONFIG> -P ${CMAKE_CURRENT_SOURCE_DIR}/check_consumer.cmake)
+endfunction()
+
+if(GRADUS_INSTALL)
+  add_consumer_test("a program builds and runs against the installed package" installed)
+endif()
+add_consumer_test("FetchContent brings the two libraries and nothing else" fetched)
+
+include(pages.cmake)
