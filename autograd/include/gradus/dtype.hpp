@@ -33,9 +33,9 @@ namespace detail {
 
 // The C++ types in which elements are stored.
 template <class T>
-concept Element = std::same_as<T, bool> || std::same_as<T, std::uint8_t> ||
-                  std::same_as<T, std::int64_t> || std::same_as<T, float> ||
-                  std::same_as<T, double>;
+concept Element =
+    std::same_as<T, bool> || std::same_as<T, std::uint8_t> || std::same_as<T, std::int64_t> ||
+    std::same_as<T, float> || std::same_as<T, double>;
 
 template <class T>
 concept Arithmetic = std::integral<T> || std::floating_point<T>;

@@ -17,6 +17,8 @@ struct CallSite {
   Location where;
 };
 
+extern constinit thread_local CallSite call_site;
+
 struct ScopePath;
 
 [[noreturn]] void throw_error(fmt::string_view format, fmt::format_args arguments);
@@ -29,12 +31,14 @@ namespace extend {
 /// that they point at the user's line and not into the library. The outermost one wins.
 class Call {
  public:
-  Call(const char* name, Location where);
+  Call(const char* name, Location where) : outer_(detail::call_site) {
+    if (outer_.name == nullptr) detail::call_site = {name, where};
+  }
 
   /// For a `forward`, which has no location: takes that of the enclosing `Callback`.
-  explicit Call(const char* name);
+  explicit Call(const char* name) : Call(name, detail::call_site.where) {}
 
-  ~Call();
+  ~Call() { detail::call_site = outer_; }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
@@ -45,8 +49,8 @@ class Call {
 /// Surrounds a call back into what may be the user's code, whose own lines then count again.
 class Callback {
  public:
-  Callback();
-  ~Callback();
+  Callback() : outer_(detail::call_site) { detail::call_site.name = nullptr; }
+  ~Callback() { detail::call_site = outer_; }
   Callback(const Callback&) = delete;
   Callback& operator=(const Callback&) = delete;
 
@@ -56,8 +60,7 @@ class Callback {
 
 /// Throws an `Error` that reads "name: message (at file:line)", from the current `Call`.
 template <class... Arguments>
-[[noreturn]] void fail(fmt::format_string<const Arguments&...> message,
-                       const Arguments&... arguments) {
+[[noreturn]] void fail(fmt::format_string<Arguments...> message, Arguments&&... arguments) {
   detail::throw_error(message, fmt::make_format_args(arguments...));
 }
 

@@ -1,0 +1,20 @@
+// Builds the message of every Error.
+#include "base/error.hpp"
+
+namespace gradus::detail {
+
+constinit thread_local CallSite call_site;
+
+std::string describe(Location where) {
+  if (where.line() == 0) return "an unknown line";
+  return fmt::format("{}:{}", where.file_name(), where.line());
+}
+
+void throw_error(fmt::string_view format, fmt::format_args arguments) {
+  std::string message = fmt::vformat(format, arguments);
+  if (call_site.name != nullptr) message = fmt::format("{}: {}", call_site.name, message);
+  if (call_site.where.line() != 0) message += fmt::format(" (at {})", describe(call_site.where));
+  throw Error(message);
+}
+
+}  // namespace gradus::detail

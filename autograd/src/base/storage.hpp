@@ -1,0 +1,61 @@
+// Shared, aligned memory for elements.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "base/counter.hpp"
+#include "base/pool.hpp"
+
+namespace gradus::detail {
+
+// A counted handle to uninitialised bytes that start on a cache line.
+class Storage {
+ public:
+  Storage() = default;
+  explicit Storage(std::int64_t bytes) {
+    const auto size = pool::class_of(sizeof(Header) + alignment + static_cast<std::size_t>(bytes));
+    header_ = new (pool::allocate(size)) Header{Counter(1), bytes, size};
+  }
+  Storage(const Storage& other) : header_(other.header_) {
+    if (header_ != nullptr) header_->owners.add(1);
+  }
+  Storage(Storage&& other) noexcept : header_(std::exchange(other.header_, nullptr)) {}
+  Storage& operator=(Storage other) noexcept {
+    std::swap(header_, other.header_);
+    return *this;
+  }
+  ~Storage() {
+    if (header_ != nullptr && header_->owners.drop(1)) pool::deallocate(header_, header_->size);
+  }
+
+  explicit operator bool() const { return header_ != nullptr; }
+  [[nodiscard]] bool is_shared() const { return header_ != nullptr && header_->owners.get() > 1; }
+  [[nodiscard]] std::int64_t bytes() const { return header_ != nullptr ? header_->bytes : 0; }
+
+  template <class T = std::byte>
+  [[nodiscard]] T* data() const {
+    auto* start = reinterpret_cast<std::byte*>(header_ + 1);
+    return reinterpret_cast<T*>(start + -reinterpret_cast<std::uintptr_t>(start) % alignment);
+  }
+
+ private:
+  static constexpr std::size_t alignment = 64;
+
+  struct Header {
+    Counter owners;
+    std::int64_t bytes;
+    pool::SizeClass size;
+  };
+
+  Header* header_ = nullptr;
+};
+
+// Working memory for `count` elements of T.
+template <class T>
+Storage scratch(std::int64_t count) {
+  return Storage(count * static_cast<std::int64_t>(sizeof(T)));
+}
+
+}  // namespace gradus::detail

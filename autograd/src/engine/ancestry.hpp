@@ -1,0 +1,60 @@
+// The tracked nodes behind a result, numbered, and put in an order for sweeping.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "graph/node.hpp"
+
+namespace gradus::detail {
+
+// A node's number within one Ancestry. The root is 0.
+using Place = std::uint32_t;
+inline constexpr Place nowhere = ~Place{0};
+
+// It writes nothing to the nodes, so threads can walk the same graph at once.
+class Ancestry {
+ public:
+  // All tracked nodes behind `root`; or, given `targets`, the paths from `root` to those.
+  explicit Ancestry(Node& root, std::span<Node* const> targets = {});
+
+  [[nodiscard]] std::size_t size() const { return members_.size(); }
+  [[nodiscard]] Node& node(Place place) const { return *members_[place].node; }
+
+  // Where each input of a node is, or `nowhere` if no gradient is to go there.
+  [[nodiscard]] const Place* inputs(Place place) const {
+    return input_places_.data() + members_[place].first_input;
+  }
+
+  // The nodes that have a gradient to pass on, each after all that use it.
+  [[nodiscard]] std::span<const Place> order() const { return order_; }
+
+  // The variables that were reached.
+  [[nodiscard]] std::span<const Place> leaves() const { return leaves_; }
+
+  // Where a target is, or `nowhere` if the root does not depend on it.
+  [[nodiscard]] Place find(const Node& target) const;
+
+ private:
+  struct Member {
+    Node* node;
+    std::uint32_t first_input;
+    std::uint32_t users;  // edges that lead to it
+  };
+
+  void discover(Node& root, std::uint32_t least_depth);
+  Place meet(Node& node);
+  void sort();
+  void keep_paths_to(std::span<Node* const> targets);
+  [[nodiscard]] std::size_t slot_of(const Node& node) const;
+  [[nodiscard]] std::span<Place> edges(Place place);
+
+  pool::Vector<Member> members_;
+  pool::Vector<Place> input_places_;
+  pool::Vector<Place> order_;
+  pool::Vector<Place> leaves_;
+  pool::Vector<Place> shared_;  // a hash table of the members that can be met twice
+  std::size_t shared_count_ = 0;
+};
+
+}  // namespace gradus::detail

@@ -1,0 +1,123 @@
+// The two ways to start a sweep: backward() adds to the variables, and grad() returns its results.
+#include "engine/derivatives.hpp"
+
+#include <gradus/create.hpp>
+#include <gradus/grad.hpp>
+
+#include "engine/sweep.hpp"
+#include "graph/make_node.hpp"
+#include "ops/identity.hpp"
+
+namespace gradus {
+
+using namespace detail;
+
+void detail::require_tracked(const Tensor& y) {
+  if (node_of(y).tracked) return;
+  fail("{} is not tracked: it depends on no variable, or was computed under NoGrad",
+       describe(node_of(y)));
+}
+
+Tensor detail::unit_upstream(const Tensor& y, const char* way_out) {
+  require_tracked(y);
+  const View& value = view_of(y);
+  if (value.count != 1) {
+    fail("needs a result of one element, but the shape is {}; {}", value.shape(), way_out);
+  }
+  return value.rank == 0 ? make_scalar(1, value.dtype) : ones(value.shape(), value.dtype);
+}
+
+namespace {
+
+void add_to_variable(Node& variable, Tensor term) {
+  const std::lock_guard guard(variable.annex->gradient_lock);
+  Tensor& stored = variable.annex->gradient;
+  if (stored.defined()) {
+    // The new term goes first, so that a failure leaves the stored gradient as it was.
+    GradientSum sum(std::move(term));
+    sum.add(stored, variable.value);
+    term = sum.take(variable.value);
+  }
+  stored = std::move(term);
+}
+
+void keep_in_intermediate(Node& node, Tensor gradient) {
+  static std::mutex annex_lock;
+  const std::lock_guard guard(annex_lock);
+  Annex& annex = node.make_annex();
+  const std::lock_guard gradient_guard(annex.gradient_lock);
+  annex.gradient =
+      gradient.defined() ? std::move(gradient) : zeros(node.value.shape(), node.value.dtype);
+}
+
+// No gradient changes until the whole sweep has succeeded.
+void sweep_into_variables(const Tensor& y, Tensor upstream, BackwardOptions options) {
+  const NoGrad untracked;
+  Sweep sweep(node_of(y),
+              {.releases = !options.retain, .keeps_named = true, .keeps_all = options.keep_grads});
+  sweep.run(std::move(upstream));
+  for (const Place place : sweep.ancestry().leaves()) {
+    Tensor gradient = sweep.take(place);
+    if (gradient.defined()) add_to_variable(sweep.ancestry().node(place), std::move(gradient));
+  }
+  for (const Place place : sweep.kept()) {
+    keep_in_intermediate(sweep.ancestry().node(place), sweep.take(place));
+  }
+}
+
+}  // namespace
+
+void Tensor::backward(BackwardOptions options, Location where) const {
+  const Call call("backward", where);
+  sweep_into_variables(
+      *this, unit_upstream(*this, "reduce it with sum, or pass an upstream gradient"), options);
+}
+
+void Tensor::backward(const Tensor& upstream, BackwardOptions options, Location where) const {
+  const Call call("backward", where);
+  require_tracked(*this);
+  if (!same_shape(view_of(upstream), view_of(*this))) {
+    fail("the result has the shape {}, but the upstream gradient has {}", shape(),
+         upstream.shape());
+  }
+  sweep_into_variables(*this, detach(upstream), options);
+}
+
+std::vector<Tensor> grad(const Tensor& y, const std::vector<Tensor>& xs, Location where) {
+  const Call call("grad", where);
+  Tensor upstream = unit_upstream(y, "reduce it with sum");
+  if (xs.empty()) return {};
+  pool::Vector<Node*> targets;
+  for (const Tensor& x : xs) {
+    require_tracked(x);
+    targets.push_back(modes.interceptor != nullptr ? &modes.interceptor->to_read(node_of(x))
+                                                   : &node_of(x));
+  }
+  Sweep sweep(node_of(y), {.targets = targets});
+  for (const Node* target : targets) {
+    if (target->role == Role::variable || sweep.ancestry().find(*target) != nowhere) continue;
+    fail(
+        "the result was not computed from {}; keep that tensor in a handle and compute from it, or "
+        "take the gradient by the variable",
+        describe(*target));
+  }
+  sweep.run(std::move(upstream));
+
+  std::vector<Tensor> gradients;
+  gradients.reserve(xs.size());
+  for (std::size_t i = 0; i < xs.size(); ++i) {
+    const View& value = targets[i]->value;
+    const Place place = sweep.ancestry().find(*targets[i]);
+    const Tensor gradient = place != nowhere ? sweep.peek(place) : Tensor();
+    // Tied to x even if it is constant, so that it can always be differentiated again.
+    gradients.push_back(
+        depending_on(gradient.defined() ? gradient : zeros(value.shape(), value.dtype), xs[i]));
+  }
+  return gradients;
+}
+
+Tensor grad(const Tensor& y, const Tensor& x, Location where) {
+  return grad(y, std::vector{x}, where).front();
+}
+
+}  // namespace gradus

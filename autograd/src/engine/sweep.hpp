@@ -1,0 +1,52 @@
+// The backward sweep: one pass from a result to everything behind it, by the chain rule.
+#pragma once
+
+#include "engine/ancestry.hpp"
+#include "ops/gradient_sum.hpp"
+
+namespace gradus::detail {
+
+struct SweepOptions {
+  std::span<Node* const> targets = {};  // whose gradients are wanted; if empty, every variable's
+  bool releases = false;                // let go of the graph's values on the way
+  bool keeps_named = false;             // keep the gradients of named intermediates
+  bool keeps_all = false;               // keep the gradients of all intermediates
+};
+
+// All of a sweep's state is in here, and it changes no gradient in the graph.
+class Sweep final : private Sink {
+ public:
+  // Fails if the graph was swept before, or if a value that it needs has been written since.
+  Sweep(Node& root, const SweepOptions& options);
+
+  // Sends `upstream`, the gradient of the root, back through the graph.
+  void run(Tensor upstream);
+
+  [[nodiscard]] const Ancestry& ancestry() const { return ancestry_; }
+
+  // The gradient of a variable, a target or a kept intermediate; undefined if none arrived.
+  Tensor take(Place place) { return sums_[place].take(ancestry_.node(place).value); }
+  Tensor peek(Place place) const {
+    return GradientSum(sums_[place]).take(ancestry_.node(place).value);
+  }
+
+  // The intermediates whose gradients were kept.
+  [[nodiscard]] std::span<const Place> kept() const { return kept_; }
+
+ private:
+  void scalar_step(const Node& node, double upstream);
+  void tensor_step(Node& node, const Tensor& upstream);
+  void composed_step(const Step& step);
+
+  [[nodiscard]] bool wants(std::size_t input) const override;
+  void add(std::size_t input, Tensor gradient) override;
+  void add(std::size_t input, const Op& op, Inputs inputs, Attributes attributes) override;
+
+  SweepOptions options_;
+  Ancestry ancestry_;
+  pool::Vector<GradientSum> sums_;  // the gradient of each node, so far
+  pool::Vector<Place> kept_;
+  const Place* inputs_ = nullptr;  // of the node that is being passed
+};
+
+}  // namespace gradus::detail

@@ -1,0 +1,18 @@
+// Every formula. This text is included inside a namespace: once by formulas.hpp, and once for each
+// SIMD target, because a template from outside a target's scope cannot inline its instructions.
+
+// Each function names all of its operands, whether or not it uses them.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+// clang-format off
+#include "formulas/arithmetic.inc"
+#include "formulas/comparisons.inc"
+#include "formulas/elementary.inc"
+#include "formulas/activations.inc"
+// clang-format on
+#pragma GCC diagnostic pop
+
+using AllFormulas =
+    FormulaList<Add, Sub, Mul, Div, Neg, Square, ChainProduct, FlushSubnormals, Equal, NotEqual,
+                Less, LessEqual, Greater, GreaterEqual, Where, Maximum, Minimum, Clamp, Abs, Exp,
+                Log, Log1p, Sqrt, Pow, Sin, Cos, Tanh, Sigmoid, Relu, Softplus>;

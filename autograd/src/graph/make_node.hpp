@@ -1,0 +1,54 @@
+// Allocating nodes, each stamped with the user's line, the module and the time.
+#pragma once
+
+#include <new>
+
+#include "graph/modes.hpp"
+#include "graph/node.hpp"
+
+namespace gradus::detail {
+
+// How many times any variable or buffer has been written.
+extern constinit Counter write_clock;
+
+// A node with room for `inputs` edges and `rank` axes. Its value is still to be described.
+inline Node* allocate_node(const Op* op, std::size_t rank, std::size_t inputs, Sizes attributes) {
+  const auto size_class = pool::class_of(sizeof(Node) + inputs * sizeof(Edge) +
+                                         (2 * rank + attributes.size()) * sizeof(Index));
+  auto* node = new (pool::allocate(size_class)) Node;
+  auto* sizes = reinterpret_cast<Index*>(reinterpret_cast<Edge*>(node + 1) + inputs);
+  node->op = op;
+  node->value.sizes = sizes;
+  node->value.strides = sizes + rank;
+  node->value.rank = static_cast<std::uint8_t>(rank);
+  node->where = call_site.where;
+  node->scope = modes.scope;
+  node->time = write_clock.get();
+  node->input_count = 0;
+  node->attribute_count = static_cast<std::uint8_t>(attributes.size());
+  node->size_class = size_class;
+  for (std::size_t i = 0; i < attributes.size(); ++i) sizes[2 * rank + i] = attributes[i];
+  return node;
+}
+
+// A floating-point scalar.
+inline Tensor make_scalar(double number, DType dtype, const Op* op = nullptr,
+                          std::size_t inputs = 0) {
+  Node* node = allocate_node(op, 0, inputs, {});
+  node->value.data = node->element.data();
+  node->value.count = 1;
+  node->value.dtype = dtype;
+  node->value.dense = true;
+  if (dtype == f64) {
+    new (node->element.data()) double(number);
+  } else {
+    new (node->element.data()) float(static_cast<float>(number));
+  }
+  return Access::adopt(node);
+}
+
+// A tensor with fresh, uninitialised elements, or, if `layout` is a view, with those of `owner`.
+Tensor make_tensor(const Layout& layout, const Node* owner = nullptr, const Op* op = nullptr,
+                   std::size_t inputs = 0, Sizes attributes = {});
+
+}  // namespace gradus::detail

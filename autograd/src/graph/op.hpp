@@ -1,0 +1,124 @@
+// What an op tells the graph: its shape rule, its kernel and its backward rule.
+#pragma once
+
+#include <array>
+#include <initializer_list>
+#include <span>
+
+#include "graph/node.hpp"
+
+namespace gradus::detail {
+
+// A span that can also be written in braces, as an argument.
+template <class T>
+struct List : std::span<const T> {
+  using std::span<const T>::span;
+  List(std::span<const T> items) : std::span<const T>(items) {}
+  List(std::initializer_list<T> items) : std::span<const T>(items.begin(), items.size()) {}
+};
+
+// A node that an op is to read. The caller keeps it alive.
+struct Input {
+  Input() = default;
+  Input(Node& input) : node(&input) {}
+  Input(const Tensor& t) : node(&node_of(t)) {}
+  Node* operator->() const { return node; }
+
+  Node* node;
+};
+
+using Inputs = List<Input>;
+using Attributes = List<Index>;  // an op's settings, such as an axis
+
+// What shape rules and kernels see: memory, and nothing of the graph.
+struct Arguments {
+  const View& operator[](std::size_t i) const { return *inputs[i]; }
+
+  std::span<const View* const> inputs;
+  Sizes attributes;
+};
+
+// What a backward rule sees: the node, and the gradient of its result.
+struct Step {
+  [[nodiscard]] Node& input_node(std::size_t i) const { return *node.inputs()[i].node; }
+  [[nodiscard]] Sizes input_shape(std::size_t i) const { return input_node(i).value.dims(); }
+  [[nodiscard]] Sizes attributes() const { return node.attributes(); }
+
+  // Only for values that the op declared in `reads`.
+  [[nodiscard]] Tensor input(std::size_t i) const { return handle_to(input_node(i)); }
+  [[nodiscard]] Tensor output() const { return handle_to(node); }
+
+  Node& node;
+  const Tensor& upstream;
+};
+
+// Takes a backward rule's results. It undoes broadcasting and promotion, so that no rule has to.
+class Sink {
+ public:
+  [[nodiscard]] virtual bool wants(std::size_t input) const = 0;
+  virtual void add(std::size_t input, Tensor gradient) = 0;
+
+  // The same as adding apply(op, inputs, attributes), but perhaps with no temporary.
+  virtual void add(std::size_t input, const Op& op, Inputs inputs, Attributes attributes) = 0;
+
+ protected:
+  ~Sink() = default;
+};
+
+// The values that a derivative reads.
+using Reads = std::uint32_t;
+constexpr Reads reads_input(std::size_t i) { return 1U << std::min<std::size_t>(i, 30); }
+inline constexpr Reads reads_output = 1U << 31;
+inline constexpr Reads reads_everything = ~0U;
+
+// An op on plain numbers, which spares floating-point scalars the cost of a kernel.
+struct ScalarRule {
+  static constexpr std::size_t most_inputs = 3;
+
+  double (*value)(const double* inputs);
+  void (*gradients)(const double* inputs, double output, double upstream, double* gradients);
+};
+
+struct OpTraits {
+  std::array<Reads, 3> reads{};  // for the gradient of each input; the last serves all later ones
+  std::array<ScalarRule, 2> scalar{};  // for f32 and f64
+  bool differentiable = true;
+  bool fused = false;        // `backward` is first-order only, and `compose` serves higher orders
+  bool wraps_value = false;  // input 0 is no operand, but the result, computed beforehand
+};
+
+class Op : public OpTraits {
+ public:
+  constexpr explicit Op(const char* op_name, OpTraits traits = {})
+      : OpTraits(traits), name(op_name) {}
+
+  // The result's dtype and shape. If that is a view, it is one of input 0, and nothing is computed.
+  [[nodiscard]] virtual Layout infer(const Arguments& arguments) const = 0;
+
+  // Writes the result to `out`, which the caller provides.
+  virtual void compute(const Arguments& /*arguments*/, const View& /*out*/) const {}
+
+  // Adds the result to `out`, or returns false if it has no kernel for that.
+  [[nodiscard]] virtual bool accumulate(const Arguments& /*arguments*/, const View& /*out*/) const {
+    return false;
+  }
+
+  // Hands the gradient of each input that `sink` wants to it.
+  virtual void backward(const Step& /*step*/, Sink& /*sink*/) const {}
+
+  // Computes a node of this op again, from other inputs.
+  [[nodiscard]] virtual Tensor rerun(Inputs inputs, Attributes attributes) const;
+
+  // A fused op's function, in simpler ops.
+  [[nodiscard]] virtual Tensor compose(std::span<const Tensor> /*inputs*/,
+                                       Sizes /*attributes*/) const {
+    return {};
+  }
+
+  const char* name;
+
+ protected:
+  ~Op() = default;  // trivial, so that the ops outlive every tensor
+};
+
+}  // namespace gradus::detail

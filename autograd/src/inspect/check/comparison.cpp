@@ -1,0 +1,182 @@
+// Chooses which slopes to measure, and moves the parameters to measure them.
+#include "inspect/check/comparison.hpp"
+
+#include <cmath>
+#include <gradus/create.hpp>
+#include <limits>
+
+namespace gradus::detail {
+namespace {
+
+constexpr double epsilon = std::numeric_limits<double>::epsilon();
+constexpr Change undefined{std::numeric_limits<double>::quiet_NaN(), 0};
+
+// Each element costs a dozen evaluations or more, so only this many get a slope of their own.
+constexpr std::size_t most_elements = 500;
+constexpr std::size_t always_by_element = 16;
+constexpr int directions_per_parameter = 3;
+
+}  // namespace
+
+Comparison::Comparison(Sandbox& sandbox) : sandbox_(sandbox) {
+  for (const Tensor& stand_in : sandbox.stand_ins())
+    values_.push_back(stand_in.to_vector<double>());
+  const Tensor result = sandbox.run();
+  outputs_ = result.to_vector<double>();
+  for (const double output : outputs_) {
+    // A lone output needs no weight, and its slopes then read as they are.
+    weights_.push_back(!std::isfinite(output) ? 0 : outputs_.size() == 1 ? 1 : random_weight());
+    has_nan_ = has_nan_ || std::isnan(output);
+  }
+  gradients_ = sandbox.gradients(result, from_span(weights_, result.shape()));
+  is_repeatable_ =
+      std::ranges::equal(outputs_, sandbox.run().to_vector<double>(),
+                         [](double a, double b) { return a == b || std::isnan(a + b); });
+}
+
+bool Comparison::has_outputs() const {
+  return std::ranges::any_of(weights_, [](double weight) { return weight != 0; });
+}
+
+// Between 1/2 and 3/2 in size, so that nothing is all but left out.
+double Comparison::random_weight() {
+  const std::uint64_t bits = random_bits(1, draws_++);
+  const double size = 0.5 + static_cast<double>(bits >> 11U) * 0x1p-53;
+  return (bits & 1U) != 0 ? size : -size;
+}
+
+// `sensitivity` is how far the sum moves if the moved elements are each off by their own size.
+Change Comparison::change_at(std::size_t parameter, const std::vector<double>& values,
+                             double sensitivity) {
+  const Tensor& stand_in = sandbox_.stand_ins()[parameter];
+  const Tensor original = detach(stand_in);
+  stand_in.assign(from_span(values, stand_in.shape()));
+  std::vector<double> outputs;
+  try {
+    outputs = sandbox_.run().to_vector<double>();
+  } catch (const Error&) {
+    outputs.clear();  // the step left the function's domain
+  }
+  stand_in.assign(original);
+  if (outputs.size() != outputs_.size()) return undefined;
+
+  // Outputs that did not move add no rounding error, however large they are.
+  double amount = 0;
+  double moved_size = 0;
+  double largest = 0;
+  for (std::size_t j = 0; j < outputs.size(); ++j) {
+    if (weights_[j] == 0) continue;
+    largest = std::max(largest, std::abs(outputs_[j]));
+    if (outputs[j] == outputs_[j]) continue;
+    amount += weights_[j] * (outputs[j] - outputs_[j]);
+    moved_size += std::abs(outputs[j]) + std::abs(outputs_[j]);
+  }
+  if (!std::isfinite(sensitivity)) sensitivity = 0;
+  return {amount, epsilon * ((moved_size > 0 ? moved_size : largest) + sensitivity)};
+}
+
+Finding Comparison::compare_element(std::size_t parameter, Index element) {
+  std::vector<double> values = values_[parameter];
+  const double value = values[element];
+  const double claimed = gradients_[parameter][element];
+  // An infinite input, such as a masked logit, stays where it is under any step.
+  if (std::isinf(value) && claimed == 0) return {parameter, element, value, {Slope::agrees}};
+  const auto change = [&](double t) {
+    values[element] = value + t;
+    return change_at(parameter, values, std::abs(claimed * value));
+  };
+  return {parameter, element, value, measure_slope(change, claimed, value)};
+}
+
+Change Comparison::change_along(std::size_t parameter, const Direction& direction, double t) {
+  std::vector<double> values = values_[parameter];
+  double squares = 0;  // the elements' rounding errors are independent
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (direction[i] == 0) continue;
+    squares += std::pow(gradients_[parameter][i] * values[i], 2);
+    values[i] += t * direction[i];
+  }
+  return change_at(parameter, values, std::sqrt(squares));
+}
+
+double Comparison::claim_along(std::size_t parameter, const Direction& direction) const {
+  long double total = 0;
+  for (std::size_t i = 0; i < direction.size(); ++i) {
+    if (direction[i] != 0) total += direction[i] * gradients_[parameter][i];
+  }
+  return static_cast<double>(total);
+}
+
+// A relative direction moves each element by a share of itself, and so never across zero.
+Comparison::Direction Comparison::random_direction(std::size_t parameter, bool relative) {
+  const std::vector<double>& values = values_[parameter];
+  double typical = 0;
+  for (const double value : values) {
+    if (std::isfinite(value)) typical += std::abs(value) / static_cast<double>(values.size());
+  }
+  const double least = relative ? 0 : typical > 0 ? typical : 1;
+  Direction direction;
+  for (const double value : values) {
+    direction.push_back(std::isfinite(value) ? random_weight() * std::max(std::abs(value), least)
+                                             : 0);
+  }
+  return direction;
+}
+
+// Halves the direction again and again, keeping the half that misses by more.
+Index Comparison::worst_element(std::size_t parameter, Direction direction, double step) {
+  auto begin = direction.begin();
+  auto end = direction.end();
+  const auto miss = [&](auto from, auto to) {
+    Direction part(direction.size());
+    std::copy(from, to, part.begin() + (from - direction.begin()));
+    const double rise =
+        change_along(parameter, part, step).amount - change_along(parameter, part, -step).amount;
+    const double distance = std::abs(rise / (2 * step) - claim_along(parameter, part));
+    return std::isnan(distance) ? std::numeric_limits<double>::infinity() : distance;
+  };
+  while (end - begin > 1) {
+    const auto middle = begin + (end - begin) / 2;
+    (miss(begin, middle) >= miss(middle, end) ? end : begin) = middle;
+  }
+  return begin - direction.begin();
+}
+
+void Comparison::compare_directions(std::size_t parameter, std::vector<Finding>& findings) {
+  const std::size_t before = findings.size();
+  for (int count = 0; count < directions_per_parameter; ++count) {
+    const Direction direction = random_direction(parameter, count == 1);
+    if (std::ranges::count(direction, 0.0) == std::ssize(direction)) continue;
+    const Slope slope =
+        measure_slope([&](double t) { return change_along(parameter, direction, t); },
+                      claim_along(parameter, direction), 1);
+    if (slope.kind == Slope::differs) {
+      const Finding worst =
+          compare_element(parameter, worst_element(parameter, direction, slope.step));
+      if (worst.slope.kind != Slope::agrees) return findings.push_back(worst);
+    }
+    if (slope.kind != Slope::unknown) {
+      findings.push_back({parameter, Finding::random_direction, 0, slope});
+    }
+  }
+  if (findings.size() == before) findings.push_back({parameter, Finding::random_direction, 0, {}});
+}
+
+std::vector<Finding> Comparison::compare_all() {
+  std::size_t total = 0;
+  for (const auto& values : values_) total += values.size();
+  std::vector<Finding> findings;
+  for (std::size_t parameter = 0; parameter < values_.size(); ++parameter) {
+    const std::size_t count = values_[parameter].size();
+    if (total > most_elements && count > always_by_element) {
+      compare_directions(parameter, findings);
+      continue;
+    }
+    for (Index element = 0; element < std::ssize(values_[parameter]); ++element) {
+      findings.push_back(compare_element(parameter, element));
+    }
+  }
+  return findings;
+}
+
+}  // namespace gradus::detail

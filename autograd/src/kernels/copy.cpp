@@ -1,0 +1,130 @@
+// The strided, converting copy that all other kernels use for operands in an awkward form.
+#include "kernels/copy.hpp"
+
+#include "base/parallel.hpp"
+
+namespace gradus::detail::kernels {
+namespace {
+
+struct Steps {
+  Index row, column;
+};
+
+template <class From, class To>
+void copy_block(const From* __restrict from, Steps in, To* __restrict to, Steps out, Index rows,
+                Index columns) {
+  for (Index row = 0; row < rows; ++row, from += in.row, to += out.row) {
+    if (out.column == 1 && in.column == 1) {
+      for (Index i = 0; i < columns; ++i) to[i] = convert<To>(from[i]);
+    } else if (out.column == 1 && in.column == 0) {
+      std::fill_n(to, columns, convert<To>(*from));
+    } else {
+      for (Index i = 0; i < columns; ++i) to[i * out.column] = convert<To>(from[i * in.column]);
+    }
+  }
+}
+
+void copy_any_block(const std::byte* from, DType from_dtype, Steps in, std::byte* to,
+                    DType to_dtype, Steps out, Index rows, Index columns) {
+  with_element_type(from_dtype, [&]<class From>(From) {
+    with_element_type(to_dtype, [&]<class To>(To) {
+      copy_block(reinterpret_cast<const From*>(from), in, reinterpret_cast<To*>(to), out, rows,
+                 columns);
+    });
+  });
+}
+
+}  // namespace
+
+Sequence::Sequence(const View& view, Sizes shape) : data_(view.data), dtype_(view.dtype), rank_(1) {
+  sizes_[0] = 1;
+  strides_[0] = strides_[1] = 0;
+  Index own_axis = view.rank - 1;
+  for (auto size = shape.rbegin(); size != shape.rend(); ++size, --own_axis) {
+    if (*size == 1) continue;
+    const Index stride = own_axis >= 0 && view.sizes[own_axis] != 1 ? view.strides[own_axis] : 0;
+    const int last = rank_ - 1;
+    if (sizes_[last] == 1) strides_[last] = stride;
+    if (stride == strides_[last] * sizes_[last]) {
+      sizes_[last] *= *size;
+    } else {
+      sizes_[rank_] = *size;
+      strides_[rank_++] = stride;
+    }
+  }
+}
+
+std::byte* Sequence::address(Index position) const {
+  Index offset = 0;
+  for (int axis = 0; axis < rank_ - 1 && position != 0; ++axis) {
+    offset += position % sizes_[axis] * strides_[axis];
+    position /= sizes_[axis];
+  }
+  return data_ + (offset + position * strides_[rank_ - 1]) * size_of(dtype_);
+}
+
+// Cuts a range into rectangles of whole runs, and the parts of runs at its two ends.
+template <class Action>
+void Sequence::for_each_block(Index start, Index count, Action action) const {
+  if (rank_ == 1) return action(address(start), 0, 1, count);
+  for (Index done = 0; done < count;) {
+    const Index position = start + done;
+    const Index columns = std::min(sizes_[0] - position % sizes_[0], count - done);
+    const Index rows = columns < sizes_[0] ? 1
+                                           : std::min((count - done) / columns,
+                                                      sizes_[1] - position / columns % sizes_[1]);
+    action(address(position), done, rows, columns);
+    done += rows * columns;
+  }
+}
+
+void Sequence::read(Index start, Index count, std::byte* dense, DType dense_dtype) const {
+  for_each_block(start, count, [&](const std::byte* block, Index done, Index rows, Index columns) {
+    copy_any_block(block, dtype_, {strides_[1], strides_[0]}, dense + done * size_of(dense_dtype),
+                   dense_dtype, {columns, 1}, rows, columns);
+  });
+}
+
+void Sequence::write(Index start, Index count, const std::byte* dense, DType dense_dtype) const {
+  for_each_block(start, count, [&](std::byte* block, Index done, Index rows, Index columns) {
+    copy_any_block(dense + done * size_of(dense_dtype), dense_dtype, {columns, 1}, block, dtype_,
+                   {strides_[1], strides_[0]}, rows, columns);
+  });
+}
+
+void copy(const View& from, const View& to) {
+  if (to.count == 0) return;
+  const Sequence source(from, to.dims());
+  parallel_for(to.count, 64, to.count, [&](Index begin, Index end) {
+    if (to.dense) {
+      return source.read(begin, end - begin, to.data + begin * size_of(to.dtype), to.dtype);
+    }
+    const Sequence target(to, to.dims());
+    if (from.dense && from.count == to.count) {
+      return target.write(begin, end - begin, source.address(begin), from.dtype);
+    }
+    constexpr Index tile = 1024;
+    const Storage buffer(tile * size_of(to.dtype));
+    for (Index start = begin; start < end; start += tile) {
+      const Index count = std::min(tile, end - start);
+      source.read(start, count, buffer.data(), to.dtype);
+      target.write(start, count, buffer.data(), to.dtype);
+    }
+  });
+}
+
+void fill_with_zeros(const View& to) {
+  std::int64_t zero = 0;  // all bits clear, which is zero in every dtype
+  const Layout scalar(to.dtype, {});
+  copy(scalar.at(reinterpret_cast<std::byte*>(&zero)), to);
+}
+
+Dense::Dense(const View& view, DType dtype) : data_(view.data) {
+  if (view.dense && view.dtype == dtype) return;
+  copy_ = Storage(view.count * size_of(dtype));
+  const Layout layout(dtype, view.dims());
+  copy(view, layout.at(copy_.data()));
+  data_ = copy_.data();
+}
+
+}  // namespace gradus::detail::kernels

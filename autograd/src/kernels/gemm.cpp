@@ -1,0 +1,236 @@
+// The product of two matrices, for every SIMD target.
+//
+// A tile of c stays in registers while it sums over k, taking single elements of a and whole
+// vectors of b. A block of b stays in the L2 cache while the rows of a pass over it.
+#include "kernels/gemm.hpp"
+
+#include <utility>
+
+#include "base/parallel.hpp"
+#include "base/storage.hpp"
+#include "kernels/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/gemm.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/gemm_pack-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace gradus::detail::HWY_NAMESPACE {
+namespace {
+
+using kernels::Gemm;
+using kernels::Matrix;
+
+template <class T>
+struct Multiplier {
+  using Tag = hn::ScalableTag<T>;
+  using Vec = hn::Vec<Tag>;
+  static constexpr Index lanes = hn::MaxLanes(Tag());
+
+  // A tile's sums take three quarters of the target's 16 or 32 vector registers.
+  static constexpr Index tile_rows = 6;
+  static constexpr Index tile_vectors = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 4 : 2;
+  static constexpr Index panel = tile_vectors * lanes;
+
+  static constexpr Index block_depth = 256;
+  static constexpr Index block_bytes = Index{256} * 1024;
+
+  // Up to `rows` by `vectors` of c. The rows of b must be readable to the end of the last vector.
+  template <Index rows, Index vectors>
+  static HWY_NOINLINE void tile(const Gemm<T>& part) {
+    const Tag tag;
+    Vec sums[rows][vectors];  // NOLINT(*-avoid-c-arrays): stays in registers more reliably
+#pragma GCC unroll 32
+    for (Index i = 0; i < rows * vectors; ++i) sums[i / vectors][i % vectors] = hn::Zero(tag);
+
+    const T* a = part.a.data;
+    const T* b = part.b.data;
+    const auto [a_row, a_step, b_step] =
+        std::array{part.a.row_stride, part.a.column_stride, part.b.row_stride};
+#pragma GCC unroll 2
+    for (Index p = part.k; p > 0; --p, a += a_step, b += b_step) {
+#pragma GCC unroll 8
+      for (Index i = 0; i < rows; ++i) {
+        const Vec element = hn::Set(tag, a[i * a_row]);
+#pragma GCC unroll 8
+        for (Index v = 0; v < vectors; ++v) {
+          sums[i][v] = hn::MulAdd(element, hn::LoadU(tag, b + v * lanes), sums[i][v]);
+        }
+      }
+    }
+
+    const bool whole = part.n == vectors * lanes;
+    std::array<T, rows * vectors * lanes> edge;
+    T* to = whole ? part.c.data : edge.data();
+    const Index to_row = whole ? part.c.row_stride : vectors * lanes;
+    const T* start = whole ? part.start.data : nullptr;
+    const Index start_row = part.start.row_stride;
+#pragma GCC unroll 8
+    for (Index i = 0; i < rows; ++i) {
+#pragma GCC unroll 8
+      for (Index v = 0; v < vectors; ++v) {
+        Vec sum = sums[i][v];
+        if (start != nullptr) sum = hn::Add(sum, hn::LoadU(tag, start + i * start_row + v * lanes));
+        hn::StoreU(sum, tag, to + i * to_row + v * lanes);
+      }
+    }
+    if (!whole) store_edge(part, edge.data(), vectors * lanes);
+  }
+
+  static HWY_NOINLINE void store_edge(const Gemm<T>& part, const T* sums, Index stride) {
+    for (Index j = 0; j < part.n; ++j) {
+      for (Index i = 0; i < part.m; ++i) {
+        const T sum = sums[i * stride + j];
+        part.c.at(i, j) = part.start.data != nullptr ? part.start.at(i, j) + sum : sum;
+      }
+    }
+  }
+
+  template <Index... i>
+  static HWY_INLINE void any_tile(const Gemm<T>& part, std::integer_sequence<Index, i...> /*all*/) {
+    static constexpr std::array tiles{tile<i / tile_vectors + 1, i % tile_vectors + 1>...};
+    tiles[(part.m - 1) * tile_vectors + (part.n - 1) / lanes](part);
+  }
+
+  // One block. The columns of b from `in_place` on come from `packed_b`, panel by panel.
+  static void multiply_block(const Gemm<T>& block, Index in_place, const T* packed_b) {
+    // Reading a down its columns touches a new cache line at every step, unless a is small.
+    const bool packs_a = block.a.column_stride * block.k > 8192 && block.n > panel;
+    const Storage packed_a = packs_a ? scratch<T>(tile_rows * block.k) : Storage();
+    for (Index i = 0, rows = 0; i < block.m; i += rows) {
+      // Two tiles of four rows are faster than one of six and one of two.
+      rows = block.m - i == tile_rows + 2 ? 4 : std::min(tile_rows, block.m - i);
+      Gemm<T> strip = block.rows(i, i + rows);
+      if (packs_a) {
+        pack_panel<tile_rows>(strip.a.transposed(), block.k, rows, packed_a.data<T>());
+        strip.a = {packed_a.data<T>(), 1, tile_rows};
+      }
+      Index j = 0;
+      // A single row needs a wider tile to have enough sums in flight.
+      for (; rows == 1 && j + 8 * lanes <= in_place; j += 8 * lanes) {
+        tile<1, 8>(strip.columns(j, j + 8 * lanes));
+      }
+      for (; j < block.n; j += panel) {
+        Gemm<T> part = strip.columns(j, std::min(j + panel, block.n));
+        if (j >= in_place) part.b = {packed_b + (j - in_place) * block.k, panel, 1};
+        any_tile(part, std::make_integer_sequence<Index, tile_rows * tile_vectors>());
+      }
+    }
+  }
+
+  static void multiply_by_tiles(const Gemm<T>& product) {
+    const Index depth = divide_up(product.k, divide_up(product.k, block_depth));
+    const Index widest = block_bytes / Index{sizeof(T)} / std::max<Index>(depth, 16);
+    const Index width = round_up(divide_up(product.n, divide_up(product.n, widest)), panel);
+    // Packing b pays where many rows will read it and it does not fit in L1 as it lies.
+    const bool packs_b = (product.b.column_stride != 1 && product.n > 1) ||
+                         (product.m >= 4 * tile_rows && depth * product.b.row_stride > 8192);
+    const Storage packed = scratch<T>(depth * (packs_b ? width : panel));
+
+    for (Index j = 0; j < product.n; j += width) {
+      for (Index p = 0; p < product.k; p += depth) {
+        Gemm<T> block = product.columns(j, std::min(j + width, product.n));
+        block.k = std::min(depth, product.k - p);
+        block.a = block.a.from(0, p);
+        block.b = block.b.from(p, 0);
+        if (p > 0) block.start = {block.c.data, block.c.row_stride, 1};
+
+        const Index whole_vectors = block.n % lanes == 0 ? block.n : block.n / panel * panel;
+        const Index in_place = packs_b ? 0 : whole_vectors;
+        for (Index column = in_place; column < block.n; column += panel) {
+          pack_panel<panel>(block.b.from(0, column), block.k, std::min(panel, block.n - column),
+                            packed.data<T>() + (column - in_place) * block.k);
+        }
+        multiply_block(block, in_place, packed.data<T>());
+      }
+    }
+  }
+
+  // `rows` elements of one column of c, each the dot product of two contiguous runs.
+  template <Index rows>
+  static HWY_INLINE void dots(const Gemm<T>& part) {
+    const Tag tag;
+    const T* b = part.b.data;
+    std::array<double, rows> totals{};
+    Index p = 0;
+    while (p + lanes <= part.k) {
+      std::array<Vec, rows> sums;
+      for (Index i = 0; i < rows; ++i) sums[i] = hn::Zero(tag);
+      for (const Index last = std::min(part.k - lanes, p + block_depth * lanes); p <= last;
+           p += lanes) {
+        for (Index i = 0; i < rows; ++i) {
+          const T* a = part.a.data + i * part.a.row_stride;
+          sums[i] = hn::MulAdd(hn::LoadU(tag, a + p), hn::LoadU(tag, b + p), sums[i]);
+        }
+      }
+      for (Index i = 0; i < rows; ++i) totals[i] += hn::GetLane(hn::SumOfLanes(tag, sums[i]));
+    }
+    for (Index i = 0; i < rows; ++i) {
+      for (Index q = p; q < part.k; ++q) totals[i] += part.a.at(i, q) * b[q];
+      if (part.start.data != nullptr) totals[i] += part.start.at(i, 0);
+      part.c.at(i, 0) = static_cast<T>(totals[i]);
+    }
+  }
+
+  static void multiply_by_dots(const Gemm<T>& product) {
+    constexpr Index rows = 4;
+    for (Index i = 0; i < product.m;) {
+      const Index count = product.m - i >= rows ? rows : 1;
+      for (Index j = 0; j < product.n; ++j) {
+        const Gemm<T> part = product.rows(i, i + count).columns(j, j + 1);
+        count == rows ? dots<rows>(part) : dots<1>(part);
+      }
+      i += count;
+    }
+  }
+
+  static void multiply(Gemm<T> product) {
+    // Memory bounds a thin product, where each element of the large side is used once.
+    const Index work = std::max(product.m * product.n * product.k / kernels::multiply_adds_per_unit,
+                                (product.m * product.n + product.k * (product.m + product.n)) / 2);
+
+    const bool has_runs = product.a.column_stride == 1 && product.b.row_stride == 1;
+    if (has_runs && product.k >= 2 * lanes && std::min(product.m, product.n) <= 3) {
+      if (product.m < product.n) product = product.transposed();
+      return parallel_for(product.m, 16, work, [&](Index begin, Index end) HWY_ATTR {
+        multiply_by_dots(product.rows(begin, end));
+      });
+    }
+
+    const bool starts_from_bias = product.start.data != nullptr && product.start.row_stride == 0;
+    if (product.n == 1 && product.a.row_stride == 1 && !starts_from_bias) {
+      product = product.transposed();
+    }
+    // Threads that share the columns each pack their own part of b, and nothing is packed twice.
+    if (product.n >= product.m || product.n >= 16 * panel) {
+      parallel_for(product.n, panel, work, [&](Index begin, Index end) HWY_ATTR {
+        multiply_by_tiles(product.columns(begin, end));
+      });
+    } else {
+      parallel_for(product.m, tile_rows, work, [&](Index begin, Index end) HWY_ATTR {
+        multiply_by_tiles(product.rows(begin, end));
+      });
+    }
+  }
+};
+
+void gemm_f32(const Gemm<float>& product) { Multiplier<float>::multiply(product); }
+void gemm_f64(const Gemm<double>& product) { Multiplier<double>::multiply(product); }
+
+}  // namespace
+}  // namespace gradus::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gradus::detail {
+
+HWY_EXPORT(gemm_f32);
+HWY_EXPORT(gemm_f64);
+
+void kernels::gemm(const Gemm<float>& product) { HWY_DYNAMIC_DISPATCH(gemm_f32)(product); }
+void kernels::gemm(const Gemm<double>& product) { HWY_DYNAMIC_DISPATCH(gemm_f64)(product); }
+
+}  // namespace gradus::detail
+#endif

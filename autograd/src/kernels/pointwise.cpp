@@ -1,0 +1,145 @@
+// Feeds a formula's inner loop, which takes only whole vectors of one dtype, from arrays of any
+// layout, dtype and length.
+#include "kernels/pointwise.hpp"
+
+#include <cstring>
+
+#include "base/parallel.hpp"
+#include "kernels/copy.hpp"
+
+namespace gradus::detail::kernels {
+namespace {
+
+constexpr Index widest_vector = 64;  // bytes
+
+// Operands in an awkward form are copied this many elements at a time, which stays in L1.
+constexpr Index tile = 1024;
+
+// From this length on, a run is read where it lies: a call per run costs less than copying it.
+constexpr Index long_run = 256;
+
+// One vector's worth of elements.
+struct alignas(widest_vector) Spare {
+  std::array<std::byte, widest_vector> bytes;
+
+  Stream repeat(const std::byte* element, Index element_bytes) {
+    std::array<std::uint32_t, 2> halves{};
+    std::memcpy(halves.data(), element, 4);
+    std::memcpy(&halves[1], element + element_bytes - 4, 4);
+    for (Index i = 0; i < widest_vector; i += 8) std::memcpy(&bytes[i], halves.data(), 8);
+    return {bytes.data(), 0};
+  }
+
+  std::byte* pad(const std::byte* elements, Index count_bytes) {
+    bytes = {};
+    std::memcpy(bytes.data(), elements, count_bytes);
+    return bytes.data();
+  }
+};
+
+using Streams = std::array<Stream, max_operands>;
+
+struct Job {
+  Loop loop;
+  Index vector_bytes;
+  DType dtype;
+  std::span<const View* const> operands;
+  const View& out;
+  bool accumulate;
+
+  // The last few elements go through a padded vector, so that they get the same bits as the rest.
+  void run(Streams& streams, std::byte* to, Index count) const {
+    const Index size = size_of(dtype);
+    const Index rest = count * size & (vector_bytes - 1);
+    const Index whole = count * size - rest;
+    const int shift = dtype == f32 ? 2 : 3;
+    if (whole != 0) loop(streams.data(), to, whole >> shift, accumulate);
+    if (rest == 0) return;
+
+    std::array<Spare, max_operands + 1> spares;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      if (streams[i].step != 0) streams[i].data = spares[i].pad(streams[i].data + whole, rest);
+    }
+    std::byte* last = accumulate ? spares.back().pad(to + whole, rest) : spares.back().bytes.data();
+    loop(streams.data(), last, vector_bytes >> shift, accumulate);
+    std::memcpy(to + whole, last, rest);
+  }
+
+  [[nodiscard]] bool is_plain(const View& view) const {
+    return view.dtype == dtype && (view.count == 1 || (view.dense && view.count == out.count));
+  }
+
+  void run_plain(Index begin, Index end) const {
+    const Index size = size_of(dtype);
+    Streams streams;
+    std::array<Spare, max_operands> spares;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      const View& operand = *operands[i];
+      streams[i] = operand.count == 1 ? spares[i].repeat(operand.data, size)
+                                      : Stream{operand.data + begin * size, 1};
+    }
+    run(streams, out.data + begin * size, end - begin);
+  }
+
+  [[nodiscard]] bool is_read_in_place(const Sequence& sequence) const {
+    return sequence.dtype() == dtype && sequence.run_stride() <= 1 &&
+           sequence.run_length() >= std::min(long_run, out.count);
+  }
+
+  void run_tiled(Index begin, Index end) const {
+    const Index size = size_of(dtype);
+    const std::size_t last = operands.size();
+    std::array<Sequence, max_operands + 1> sequences;
+    for (std::size_t i = 0; i <= last; ++i) {
+      sequences[i] = Sequence(i == last ? out : *operands[i], out.dims());
+    }
+    const Storage buffers(static_cast<Index>(last + 1) * tile * size);
+    std::array<Spare, max_operands + 1> spares;
+
+    for (Index start = begin, count = 0; start < end; start += count) {
+      count = end - start;
+      for (const Sequence& sequence : std::span(sequences).first(last + 1)) {
+        const Index length = sequence.run_length();
+        count = std::min(count, is_read_in_place(sequence) ? length - start % length : tile);
+      }
+      const auto buffer = [&](std::size_t i) { return buffers.data() + i * tile * size; };
+
+      Streams streams;
+      for (std::size_t i = 0; i < last; ++i) {
+        if (!is_read_in_place(sequences[i])) {
+          sequences[i].read(start, count, buffer(i), dtype);
+          streams[i] = {buffer(i), 1};
+        } else if (sequences[i].run_stride() == 0) {
+          streams[i] = spares[i].repeat(sequences[i].address(start), size);
+        } else {
+          streams[i] = {sequences[i].address(start), 1};
+        }
+      }
+
+      const Sequence& result = sequences[last];
+      if (is_read_in_place(result)) {
+        run(streams, result.address(start), count);
+      } else {
+        if (accumulate) result.read(start, count, buffer(last), dtype);
+        run(streams, buffer(last), count);
+        result.write(start, count, buffer(last), dtype);
+      }
+    }
+  }
+};
+
+}  // namespace
+
+void map(const Loops& loops, DType dtype, std::span<const View* const> operands, const View& out,
+         bool accumulate, Index cost) {
+  if (out.count == 0) return;
+  const Loop loop = loops.by_dtype[static_cast<int>(dtype) - static_cast<int>(i64)];
+  const Job job{loop, dtype == i64 ? 8 : loops.vector_bytes, dtype, operands, out, accumulate};
+  bool plain = job.is_plain(out);
+  for (const View* operand : operands) plain = plain && job.is_plain(*operand);
+  parallel_for(out.count, widest_vector, out.count * cost, [&](Index begin, Index end) {
+    plain ? job.run_plain(begin, end) : job.run_tiled(begin, end);
+  });
+}
+
+}  // namespace gradus::detail::kernels

@@ -1,0 +1,91 @@
+// Brings a reduction along any axes, of any layout, into the form [outer, length, inner].
+#include "kernels/reduce.hpp"
+
+#include <cmath>
+
+#include "base/parallel.hpp"
+#include "kernels/copy.hpp"
+#include "kernels/reduce_loops.hpp"
+
+namespace gradus::detail::kernels {
+namespace {
+
+// Takes the last group of neighbouring reduced axes out of `axes`, and sets their sizes to 1.
+Slabs take_last_group(Layout& layout, Axes& axes) {
+  Slabs slabs;
+  int axis = layout.rank - 1;
+  for (; axis >= 0 && !has_axis(axes, axis); --axis) slabs.inner *= layout.sizes[axis];
+  for (; axis >= 0 && (has_axis(axes, axis) || layout.sizes[axis] == 1); --axis) {
+    slabs.length *= std::exchange(layout.sizes[axis], 1);
+    axes &= ~axis_bit(axis);
+  }
+  for (; axis >= 0; --axis) slabs.outer *= layout.sizes[axis];
+  return slabs;
+}
+
+// Reduced axes may be visited in any order. Moving them to where they lie in memory makes a
+// transposed array dense again.
+void follow_memory_order(Layout& layout, Axes& axes) {
+  for (int pass = 1; pass < layout.rank; ++pass) {
+    for (int axis = 0; axis + 1 < layout.rank; ++axis) {
+      const Axes pair = axis_bit(axis) | axis_bit(axis + 1);
+      if ((axes & pair) == 0 || layout.strides[axis] >= layout.strides[axis + 1]) continue;
+      layout.swap_axes(axis, axis + 1);
+      if ((axes & pair) != pair) axes ^= pair;
+    }
+  }
+}
+
+void store_elements(std::byte* from, DType dtype, Sizes dims, const View& out) {
+  const Layout layout(dtype, dims);
+  copy(layout.at(from), out);
+}
+
+}  // namespace
+
+void reduce(Reducer reducer, const View& in, Axes axes, const View& out) {
+  if (in.count == 0) {
+    std::int64_t identity = reducer == Reducer::prod ? 1 : 0;
+    return store_elements(reinterpret_cast<std::byte*>(&identity), i64, {}, out);
+  }
+  Layout layout(in);
+  if (!in.dense) follow_memory_order(layout, axes);
+  const DType dtype = std::max(in.dtype, i64);
+  const Dense dense(layout.at(in.data), dtype);
+
+  const std::byte* from = dense.data();
+  Storage partial;
+  do {
+    const Slabs slabs = take_last_group(layout, axes);
+    if (axes == 0 && out.dtype == dtype) return reduce_slabs(reducer, dtype, from, slabs, out.data);
+    Storage next(slabs.outer * slabs.inner * size_of(dtype));
+    reduce_slabs(reducer, dtype, from, slabs, next.data());
+    partial = std::move(next);
+    from = partial.data();
+  } while (axes != 0);
+  store_elements(partial.data(), dtype, out.dims(), out);
+}
+
+void argmax(const View& in, Axes axes, const View& out) {
+  Layout layout(in);
+  const Slabs slabs = take_last_group(layout, axes);
+  const Dense dense(in);
+  with_element_type(in.dtype, [&]<class T>(T) {
+    parallel_for(out.count, 1, 4 * in.count, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) {
+        const T* from =
+            dense.data<T>() + i / slabs.inner * slabs.length * slabs.inner + i % slabs.inner;
+        Index best = 0;
+        T largest = *from;
+        for (Index j = 1; j < slabs.length && !std::isnan(largest); ++j) {
+          if (from[j * slabs.inner] <= largest) continue;
+          largest = from[j * slabs.inner];
+          best = j;
+        }
+        out.as<Index>()[i] = best;
+      }
+    });
+  });
+}
+
+}  // namespace gradus::detail::kernels

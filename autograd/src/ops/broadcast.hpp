@@ -1,0 +1,38 @@
+// Repeating elements along axes, and its transpose, summing along them.
+#pragma once
+
+#include <gradus/tensor.hpp>
+
+#include "graph/op.hpp"
+
+namespace gradus::detail {
+
+// Which axes a reduction combines, and which of those stay in the result with size 1.
+struct Reduction {
+  Axes axes;
+  Axes kept;
+
+  static Reduction from(Sizes attributes) { return {attributes[0], attributes[1]}; }
+
+  [[nodiscard]] Layout result(DType dtype, Sizes dims) const;
+  [[nodiscard]] Index length(Sizes dims) const;
+};
+
+Tensor sum_over(const Tensor& t, Reduction reduction);
+
+// A view that repeats the result of `reduction` over the `shape` that was reduced.
+Tensor spread(const Tensor& t, Reduction reduction, Sizes shape);
+
+// Undoes broadcasting: sums `t` down to `shape`.
+Tensor sum_to(const Tensor& t, Sizes shape);
+
+// A dense copy of `t`, converted and broadcast.
+Tensor copy_as(const Tensor& t, DType dtype, Sizes shape);
+
+// `t` itself if it has `dtype`, and else a converted copy.
+Tensor cast(Tensor t, DType dtype);
+
+// Whether `op` is that of copy_as, whose first attribute is the dtype.
+bool is_conversion(const Op& op);
+
+}  // namespace gradus::detail

@@ -1,0 +1,58 @@
+// Adds gradients, in place wherever nobody else could see that.
+#include "ops/gradient_sum.hpp"
+
+#include <gradus/pointwise.hpp>
+
+#include "formulas/formulas.hpp"
+#include "graph/make_node.hpp"
+#include "kernels/pointwise.hpp"
+#include "ops/broadcast.hpp"
+
+namespace gradus::detail {
+namespace {
+
+bool is_writable(const Tensor& t) {
+  return modes.is_eager() && t.defined() && node_of(t).is_exclusive();
+}
+
+}  // namespace
+
+void add_in_place(const View& total, const View& term) {
+  const auto& add = kernels::loops_of(formulas::AllFormulas::position<formulas::Add>);
+  kernels::map(add.value, total.dtype, std::array{&total, &term}, total, false, 1);
+}
+
+void GradientSum::add(Tensor term, const View& target) {
+  if (!same_shape(view_of(term), target)) term = sum_to(term, target.dims());
+  term = cast(std::move(term), target.dtype);
+  if (!tensor_.defined()) {
+    tensor_ = std::move(term);
+  } else if (is_writable(tensor_)) {
+    add_in_place(view_of(tensor_), view_of(term));
+  } else if (is_writable(term)) {
+    add_in_place(view_of(term), view_of(tensor_));
+    tensor_ = std::move(term);
+  } else {
+    tensor_ = tensor_ + term;
+  }
+}
+
+void GradientSum::add(const Op& op, Inputs inputs, Attributes attributes, const View& target) {
+  if (is_writable(tensor_)) {
+    const InputViews views(inputs);
+    const Arguments arguments = views.with(attributes);
+    const Layout term = op.infer(arguments);
+    const bool fits = term.dtype == target.dtype && std::ranges::equal(term.dims(), target.dims());
+    if (fits && op.accumulate(arguments, view_of(tensor_))) return;
+  }
+  add(apply(op, inputs, attributes), target);
+}
+
+Tensor GradientSum::take(const View& target) {
+  if (has_number_) tensor_ = make_scalar(number(), target.dtype);
+  has_number_ = false;
+  number_ = -0.0;
+  return std::move(tensor_);
+}
+
+}  // namespace gradus::detail

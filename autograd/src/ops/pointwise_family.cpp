@@ -1,0 +1,108 @@
+// The rules that all pointwise ops share.
+#include "ops/pointwise_family.hpp"
+
+#include "kernels/pointwise.hpp"
+#include "ops/constant.hpp"
+
+namespace gradus::detail {
+namespace {
+
+DType common_dtype(const Arguments& arguments) {
+  DType dtype = boolean;
+  for (const View* input : arguments.inputs) dtype = std::max(dtype, input->dtype);
+  return dtype;
+}
+
+Layout broadcast_layout(DType dtype, const Arguments& arguments) {
+  const View* largest = arguments.inputs[0];
+  bool simple = true;
+  for (const View* input : arguments.inputs.subspan(1)) {
+    if (largest->rank == 0) largest = input;
+    simple = simple && (input->rank == 0 || same_shape(*input, *largest));
+  }
+  if (simple) return {dtype, largest->dims()};
+  Shape shape;
+  for (const View* input : arguments.inputs) shape = broadcast_shapes(shape, input->dims());
+  return {dtype, shape};
+}
+
+}  // namespace
+
+Layout PointwiseOp::infer(const Arguments& arguments) const {
+  const DType common = common_dtype(arguments);
+  const bool subtracts =
+      this == &pointwise_op<formulas::Sub> || this == &pointwise_op<formulas::Neg>;
+  if (subtracts && common == boolean) fail("booleans have no negative; convert them with to(i64)");
+  return broadcast_layout(rule.domain == Domain::comparison ? boolean
+                          : rule.domain == Domain::reals    ? floating(common)
+                                                            : common,
+                          arguments);
+}
+
+void PointwiseOp::compute(const Arguments& arguments, const View& out) const {
+  const DType dtype = std::max({common_dtype(arguments), out.dtype, i64});
+  // The functions of one real number are the transcendental ones, and cost several times more.
+  const Index cost = rule.arity == 1 && rule.domain == Domain::reals ? 4 : 1;
+  kernels::map(kernels::loops_of(rule.position).value, dtype, arguments.inputs, out, false, cost);
+}
+
+void PointwiseOp::backward(const Step& step, Sink& sink) const {
+  for (std::size_t i = 0; i < rule.arity; ++i) {
+    const PartialTraits& partial = rule.partials[i];
+    if (!sink.wants(i) || !partial.exists) continue;
+    if (partial.is_one) {
+      sink.add(i, step.upstream);
+      continue;
+    }
+
+    std::array<Input, kernels::max_operands> read{step.upstream};
+    std::size_t count = 1;
+    PartialOperands operands;
+    for (std::size_t j = 0; j <= rule.arity; ++j) {
+      if ((partial.reads & (1U << j)) == 0) continue;
+      Node& operand = j == rule.arity ? step.node : step.input_node(j);
+      read[count++] = operand;
+      if (modes.tracking) operands[j] = cast(handle_to(operand), step.node.value.dtype);
+    }
+    if (modes.tracking) {
+      sink.add(i, rule.chain_rules[i](step.upstream, operands));
+    } else {
+      sink.add(i, gradients_[i], {read.data(), count}, {});
+    }
+  }
+}
+
+Layout PointwiseGradient::infer(const Arguments& arguments) const {
+  return broadcast_layout(common_dtype(arguments), arguments);
+}
+
+void PointwiseGradient::compute(const Arguments& arguments, const View& out) const {
+  kernels::map(kernels::loops_of(formula_).gradient[input_], out.dtype, arguments.inputs, out,
+               false, 1);
+}
+
+bool PointwiseGradient::accumulate(const Arguments& arguments, const View& out) const {
+  kernels::map(kernels::loops_of(formula_).gradient[input_], out.dtype, arguments.inputs, out, true,
+               1);
+  return true;
+}
+
+Tensor apply_to_numbers(const PointwiseOp& op, std::span<const Operand* const> operands) {
+  DType tensors_dtype = boolean;
+  for (const Operand* operand : operands) {
+    if (operand->tensor == nullptr) continue;
+    tensors_dtype = std::max(tensors_dtype, view_of(*operand->tensor).dtype);
+  }
+  std::array<Tensor, max_arity> constants;
+  std::array<Input, max_arity> inputs;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const Operand& operand = *operands[i];
+    if (operand.tensor == nullptr) {
+      constants[i] = constant(operand.number, dtype_beside(operand.number, tensors_dtype));
+    }
+    inputs[i] = operand.tensor != nullptr ? *operand.tensor : constants[i];
+  }
+  return apply(op, {inputs.data(), operands.size()});
+}
+
+}  // namespace gradus::detail

@@ -1,0 +1,147 @@
+// The pointwise family: from one formula, the op with its kernels, its scalar path and a backward
+// rule that can be differentiated again.
+#pragma once
+
+#include <bit>
+#include <gradus/pointwise.hpp>
+#include <utility>
+
+#include "formulas/formulas.hpp"
+#include "formulas/scalar_math.hpp"
+#include "graph/apply.hpp"
+#include "ops/broadcast.hpp"
+
+namespace gradus::detail {
+
+// The chain rule for one input of a formula, as one pass over the upstream gradient and the values
+// that the partial derivative reads. It runs only where its result is not differentiated.
+class PointwiseGradient final : public Op {
+ public:
+  constexpr PointwiseGradient(const char* op_name, std::size_t formula, std::size_t input)
+      : Op(op_name, {.differentiable = false}), formula_(formula), input_(input) {}
+
+  [[nodiscard]] Layout infer(const Arguments& arguments) const override;
+  void compute(const Arguments& arguments, const View& out) const override;
+  [[nodiscard]] bool accumulate(const Arguments& arguments, const View& out) const override;
+
+ private:
+  std::size_t formula_;
+  std::size_t input_;
+};
+
+// The operands of a partial derivative: the inputs, and then the result.
+using PartialOperands = std::array<Tensor, max_arity + 1>;
+
+// A formula, with its type erased.
+struct PointwiseRule {
+  const char* name;
+  std::size_t position;  // in AllFormulas
+  std::size_t arity;
+  Domain domain;
+  std::array<PartialTraits, max_arity> partials;
+  std::array<Tensor (*)(const Tensor& upstream, const PartialOperands&), max_arity> chain_rules;
+  std::array<ScalarRule, 2> scalar;
+};
+
+class PointwiseOp final : public Op {
+ public:
+  constexpr explicit PointwiseOp(const PointwiseRule& formula)
+      : Op(formula.name, {.scalar = formula.scalar}),
+        rule(formula),
+        gradients_{{{name, rule.position, 0}, {name, rule.position, 1}, {name, rule.position, 2}}} {
+    for (std::size_t i = 0; i < rule.arity; ++i) {
+      const unsigned result_bit = 1U << rule.arity;
+      const unsigned bits = rule.partials[i].reads;
+      reads[i] = (bits & ~result_bit) | ((bits & result_bit) != 0 ? reads_output : 0);
+    }
+  }
+
+  [[nodiscard]] Layout infer(const Arguments& arguments) const override;
+  void compute(const Arguments& arguments, const View& out) const override;
+  void backward(const Step& step, Sink& sink) const override;
+
+  PointwiseRule rule;
+
+ private:
+  std::array<PointwiseGradient, max_arity> gradients_;
+};
+
+// Applies `op`, first turning each C++ number into a scalar of the tensors' type.
+Tensor apply_to_numbers(const PointwiseOp& op, std::span<const Operand* const> operands);
+
+template <class F>
+Tensor pointwise(const std::same_as<Operand> auto&... operands);
+
+// The `m` with which a partial derivative runs on Tensors, so that it joins the graph.
+struct TensorMath {
+  template <class F>
+  Tensor operator()(F /*formula*/, const auto&... x) const {
+    return cast(pointwise<F>(Operand(x)...), dtype);
+  }
+
+  DType dtype;
+};
+
+template <class F, class = std::make_index_sequence<F::arity>>
+struct RuleOf;
+
+template <class F, std::size_t... j>
+struct RuleOf<F, std::index_sequence<j...>> {
+  template <class T>
+  static double value(const double* x) {
+    return ScalarMath<T>{}(F{}, x[j]...);
+  }
+
+  template <class T, std::size_t i>
+  static double gradient(const double* x, double y, double upstream) {
+    const ScalarMath<T> m;
+    if constexpr (!partial_traits<F, i>.exists) {
+      return 0;
+    } else if constexpr (partial_traits<F, i>.is_one) {
+      return upstream;
+    } else {
+      return m(formulas::ChainProduct{}, upstream,
+               F::partial(By<i>{}, m, static_cast<T>(x[j])..., static_cast<T>(y)));
+    }
+  }
+
+  template <class T>
+  static void gradients(const double* x, double y, double upstream, double* out) {
+    ((out[j] = gradient<T, j>(x, y, upstream)), ...);
+  }
+
+  template <std::size_t i>
+  static Tensor chain_rule(const Tensor& upstream, const PartialOperands& operands) {
+    if constexpr (partial_traits<F, i>.exists) {
+      const TensorMath m{view_of(upstream).dtype};
+      return extend::chain_product(upstream,
+                                   F::partial(By<i>{}, m, operands[j]..., operands[F::arity]));
+    } else {
+      return {};
+    }
+  }
+
+  static constexpr PointwiseRule make() {
+    PointwiseRule rule{F::name,   formulas::AllFormulas::position<F>, F::arity,
+                       F::domain, {partial_traits<F, j>...},          {chain_rule<j>...},
+                       {}};
+    if constexpr (F::domain != Domain::comparison) {
+      rule.scalar = {{{value<float>, gradients<float>}, {value<double>, gradients<double>}}};
+    }
+    return rule;
+  }
+};
+
+template <class F>
+inline constexpr PointwiseOp pointwise_op{RuleOf<F>::make()};
+
+// The public function of the formula F.
+template <class F>
+Tensor pointwise(const std::same_as<Operand> auto&... operands) {
+  const std::array all{&operands...};
+  const Call call(F::name, all[0]->where);
+  if (((operands.tensor != nullptr) && ...)) return apply(pointwise_op<F>, {*operands.tensor...});
+  return apply_to_numbers(pointwise_op<F>, all);
+}
+
+}  // namespace gradus::detail

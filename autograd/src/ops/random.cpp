@@ -1,0 +1,87 @@
+// The source family: random draws. Each keeps its key among its attributes.
+#include "kernels/random.hpp"
+
+#include <bit>
+#include <gradus/random.hpp>
+
+#include "base/random_bits.hpp"
+#include "graph/apply.hpp"
+
+namespace gradus {
+
+using namespace detail;
+
+namespace {
+
+struct Draw {
+  std::uint64_t key;
+  Index low, high;
+  View out;
+};
+
+// Attributes: the key, the dtype, two bounds, and the shape.
+class Source final : public Op {
+ public:
+  constexpr Source(const char* op_name, void (*fill)(const Draw&))
+      : Op(op_name, {.differentiable = false}), fill_(fill) {}
+
+  [[nodiscard]] Layout infer(const Arguments& arguments) const override {
+    return {static_cast<DType>(arguments.attributes[1]), arguments.attributes.subspan(settings)};
+  }
+
+  void compute(const Arguments& arguments, const View& out) const override {
+    const Sizes attributes = arguments.attributes;
+    fill_({static_cast<std::uint64_t>(attributes[0]), attributes[2], attributes[3], out});
+  }
+
+  [[nodiscard]] Tensor draw(const Shape& shape, DType dtype, Index low = 0, Index high = 0) const {
+    checked_count(shape);  // a refused draw takes no key
+    std::array<Index, settings + max_rank> attributes{static_cast<Index>(next_key()),
+                                                      static_cast<Index>(dtype), low, high};
+    std::ranges::copy(shape, attributes.begin() + settings);
+    return apply(*this, {}, Sizes(attributes).first(settings + shape.rank()));
+  }
+
+ private:
+  static constexpr std::size_t settings = 4;
+  void (*fill_)(const Draw&);
+};
+
+constexpr Source uniform("rand", [](const Draw& d) { kernels::fill_uniform(d.key, d.out); });
+constexpr Source normal("randn", [](const Draw& d) { kernels::fill_normal(d.key, d.out); });
+constexpr Source integers("randint", [](const Draw& d) {
+  kernels::fill_integers(d.key, d.low, d.high, d.out);
+});
+constexpr Source permutation("randperm",
+                             [](const Draw& d) { kernels::fill_permutation(d.key, d.out); });
+
+}  // namespace
+
+Tensor rand(const Shape& shape, DType dtype, Location where) {
+  const Call call("rand", where);
+  require_floating(dtype, "the dtype");
+  return uniform.draw(shape, dtype);
+}
+
+Tensor randn(const Shape& shape, DType dtype, Location where) {
+  const Call call("randn", where);
+  require_floating(dtype, "the dtype");
+  return normal.draw(shape, dtype);
+}
+
+Tensor randint(Integer high, const Shape& shape, Location where) {
+  return randint(0, high, shape, where);
+}
+
+Tensor randint(Integer low, Integer high, const Shape& shape, Location where) {
+  const Call call("randint", where);
+  if (low.value >= high.value) fail("there is no integer from {} up to {}", low.value, high.value);
+  return integers.draw(shape, i64, low.value, high.value);
+}
+
+Tensor randperm(Integer n, Location where) {
+  const Call call("randperm", where);
+  return permutation.draw({n}, i64);
+}
+
+}  // namespace gradus

@@ -1,0 +1,151 @@
+// The public reductions. Those that are composed of other ops need no rule of their own.
+#include <gradus/pointwise.hpp>
+#include <gradus/rearrange.hpp>
+#include <gradus/reduce.hpp>
+#include <limits>
+
+#include "ops/reduction_family.hpp"
+
+namespace gradus {
+
+using namespace detail;
+
+namespace {
+
+Tensor as_floats(const Tensor& t) { return cast(t, floating(view_of(t).dtype)); }
+
+Reduction keeping_axes(Reduction reduction) { return {reduction.axes, reduction.axes}; }
+
+Tensor mean_over(const Tensor& t, Reduction reduction) {
+  return sum_over(as_floats(t), reduction) / reduction.length(view_of(t).dims());
+}
+
+Tensor var_over(const Tensor& t, Reduction reduction) {
+  const Tensor x = as_floats(t);
+  // Measured from the first element, equal values have a variance of exactly 0.
+  Tensor first = detach(x);
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (has_axis(reduction.axes, axis)) first = slice(first, axis, 0, 1);
+  }
+  const Tensor offsets = x - first;
+  const Tensor deviations = offsets - mean_over(offsets, keeping_axes(reduction));
+  return sum_over(square(deviations), reduction) /
+         std::max<Index>(reduction.length(view_of(x).dims()) - 1, 0);
+}
+
+Tensor stddev_over(const Tensor& t, Reduction reduction) { return sqrt(var_over(t, reduction)); }
+
+Tensor norm_over(const Tensor& t, Reduction reduction) {
+  return sqrt(sum_over(square(as_floats(t)), reduction));
+}
+
+// What to subtract so that exp cannot overflow: the largest element, if it is finite. It cancels,
+// so it needs no gradient.
+Tensor safe_shift(const Tensor& x, Reduction reduction) {
+  if (view_of(x).count == 0) return sum_over(detach(x), keeping_axes(reduction));
+  const Tensor largest = max_over(detach(x), keeping_axes(reduction));
+  return where(abs(largest) < std::numeric_limits<double>::infinity(), largest, 0);
+}
+
+Tensor logsumexp_over(const Tensor& t, Reduction reduction) {
+  const Tensor x = as_floats(t);
+  const Tensor shift = safe_shift(x, reduction);
+  const Tensor total = sum_over(exp(x - shift), reduction);
+  return log(total) + reshape(shift, total.shape());
+}
+
+// The total of `weights`, or 1 if they are all zero, so that they stay zero when divided by it.
+Tensor safe_total(const Tensor& weights, Reduction reduction) {
+  const Tensor total = sum_over(weights, reduction);
+  return total + (total == 0);
+}
+
+Tensor softmax_over(const Tensor& t, Reduction reduction) {
+  const Tensor x = as_floats(t);
+  const Tensor weights = exp(x - safe_shift(x, reduction));
+  return weights / safe_total(weights, reduction);
+}
+
+Tensor log_softmax_over(const Tensor& t, Reduction reduction) {
+  const Tensor x = as_floats(t);
+  const Tensor shifted = x - safe_shift(x, reduction);
+  return shifted - log(safe_total(exp(shifted), reduction));
+}
+
+using Reducer = Tensor (*)(const Tensor&, Reduction);
+
+Tensor over_all(const char* name, Reducer reducer, const Tensor& t, Location where) {
+  const Call call(name, where);
+  return reducer(t, {axis_bit(view_of(t).rank) - 1, 0});
+}
+
+Tensor along(const char* name, Reducer reducer, const Tensor& t, Integer axis, bool keepdim,
+             Location where) {
+  const Call call(name, where);
+  const Axes axes = axis_bit(checked_axis(axis.value, view_of(t).dims()));
+  return reducer(t, {axes, keepdim ? axes : 0});
+}
+
+}  // namespace
+
+Tensor sum(const Tensor& t, Location where) { return over_all("sum", sum_over, t, where); }
+Tensor sum(const Tensor& t, Integer axis, bool keepdim, Location where) {
+  return along("sum", sum_over, t, axis, keepdim, where);
+}
+
+Tensor mean(const Tensor& t, Location where) { return over_all("mean", mean_over, t, where); }
+Tensor mean(const Tensor& t, Integer axis, bool keepdim, Location where) {
+  return along("mean", mean_over, t, axis, keepdim, where);
+}
+
+Tensor prod(const Tensor& t, Location where) { return over_all("prod", prod_over, t, where); }
+Tensor prod(const Tensor& t, Integer axis, bool keepdim, Location where) {
+  return along("prod", prod_over, t, axis, keepdim, where);
+}
+
+Tensor max(const Tensor& t, Location where) { return over_all("max", max_over, t, where); }
+Tensor max(const Tensor& t, Integer axis, bool keepdim, Location where) {
+  return along("max", max_over, t, axis, keepdim, where);
+}
+
+Tensor min(const Tensor& t, Location where) { return over_all("min", min_over, t, where); }
+Tensor min(const Tensor& t, Integer axis, bool keepdim, Location where) {
+  return along("min", min_over, t, axis, keepdim, where);
+}
+
+Tensor argmax(const Tensor& t, Location where) { return over_all("argmax", argmax_over, t, where); }
+Tensor argmax(const Tensor& t, Integer axis, bool keepdim, Location where) {
+  return along("argmax", argmax_over, t, axis, keepdim, where);
+}
+
+Tensor logsumexp(const Tensor& t, Location where) {
+  return over_all("logsumexp", logsumexp_over, t, where);
+}
+Tensor logsumexp(const Tensor& t, Integer axis, bool keepdim, Location where) {
+  return along("logsumexp", logsumexp_over, t, axis, keepdim, where);
+}
+
+Tensor var(const Tensor& t, Location where) { return over_all("var", var_over, t, where); }
+Tensor var(const Tensor& t, Integer axis, bool keepdim, Location where) {
+  return along("var", var_over, t, axis, keepdim, where);
+}
+
+Tensor stddev(const Tensor& t, Location where) { return over_all("stddev", stddev_over, t, where); }
+Tensor stddev(const Tensor& t, Integer axis, bool keepdim, Location where) {
+  return along("stddev", stddev_over, t, axis, keepdim, where);
+}
+
+Tensor norm(const Tensor& t, Location where) { return over_all("norm", norm_over, t, where); }
+Tensor norm(const Tensor& t, Integer axis, bool keepdim, Location where) {
+  return along("norm", norm_over, t, axis, keepdim, where);
+}
+
+Tensor softmax(const Tensor& t, Integer axis, Location where) {
+  return along("softmax", softmax_over, t, axis, true, where);
+}
+
+Tensor log_softmax(const Tensor& t, Integer axis, Location where) {
+  return along("log_softmax", log_softmax_over, t, axis, true, where);
+}
+
+}  // namespace gradus
