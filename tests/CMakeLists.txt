@@ -26,8 +26,6 @@ endfunction()
 
 gradus_add_test_library(support)
 gradus_add_test_library(op_table test_support)
-# Nearly all of these two runs once, to build the table.
-set_source_files_properties(op_table/table.cpp op_table/families.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 # Test cases spend their time inside the libraries, so optimising them would only slow the build.
 function(gradus_use_catch target)
@@ -52,7 +50,7 @@ function(gradus_add_tests library)
   target_precompile_headers(${target} REUSE_FROM test_header)
   target_link_libraries(${target} PRIVATE gradus::${library} ${catch_main} ${ARGN})
   # Tests run side by side, where a thread that spins while it waits would starve the others.
-  catch_discover_tests(${target} TEST_PREFIX "${library}: "
+  catch_discover_tests(${target} TEST_PREFIX ${library}.
                        PROPERTIES LABELS ${library} TIMEOUT 600 ENVIRONMENT OMP_WAIT_POLICY=passive)
 endfunction()
 

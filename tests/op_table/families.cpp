@@ -19,11 +19,13 @@ const Shapes pointwise_shapes{{},   {0},     {1},       {2},        {3},  {4},  
                               {7},  {8},     {9},       {15},       {16}, {17}, {33},
                               {67}, {7, 17}, {2, 0, 3}, rank_eight, large};
 
-// One operand has the first shape, and the others the second.
+// Each operand in turn has the first shape, and the others the second.
 const std::vector<std::pair<Integers, Integers>> broadcast_shapes{
-    {{}, {19}},          {{1}, {}},         {{17}, {7, 17}}, {{7, 1}, {7, 17}},
-    {{5, 1, 9}, {3, 1}}, {{1, 3}, {0, 3}},  {{}, {0}},       {{2, 1, 1, 4, 3}, rank_eight},
-    {{523}, large},      {{401, 1}, large}, {{}, large}};
+    {{}, {19}},          {{1}, {}},        {{17}, {7, 17}}, {{7, 1}, {7, 17}},
+    {{5, 1, 9}, {3, 1}}, {{1, 3}, {0, 3}}, {{}, {0}},       {{2, 1, 1, 4, 3}, rank_eight}};
+
+// For the first, second and third operand, beside others that are large.
+const Shapes large_broadcast_shapes{{401, 1}, {523}, {}};
 
 const Shapes reduction_shapes{{},      {0},        {1},        {7},           {33},
                               {5, 17}, {3, 1, 9},  {2, 67, 3}, {0, 3},        rank_eight,
@@ -91,6 +93,8 @@ OpRow pointwise(const std::string& name, Typing typing, const Formula& formula) 
     for (const auto& [odd_shape, shape] : broadcast_shapes) {
       row.examples.push_back(on_tensors(formula, typing, shape, position, odd_shape));
     }
+    row.examples.push_back(
+        on_tensors(formula, typing, large, position, large_broadcast_shapes.at(position)));
     if (!formula.domains[position].is_free()) continue;
     for (const Integers& shape : Shapes{{}, {3, 7}}) {
       row.examples.push_back(with_number(formula, typing, shape, position));

@@ -90,7 +90,8 @@ Rows reductions() {
       reduction("argmax", argmax, argmax, naive::argmax, to_position, 1),
       reduction("logsumexp", logsumexp, logsumexp, naive::logsumexp, to_float, 1),
       reduction("var", var, var, naive::var, to_float, 2),
-      reduction("stddev", stddev, stddev, naive::stddev, to_float, 2),
+      // Of two elements it is |a - b| / √2, and random pairs come too close to that kink for f32.
+      reduction("stddev", stddev, stddev, naive::stddev, to_float, 3),
       reduction("norm", norm, norm, naive::norm, to_float, 0),
       listed(
           "softmax", [](auto& x, auto& n) { return softmax(x[0], n[0]); }, naive::softmax, to_float,
@@ -205,7 +206,7 @@ Rows products() {
   };
   return {
       listed(
-          "matmul", [](auto& x, auto&) { return matmul(x[0], x[1]); }, naive::matmul, floats,
+          "matmul", [](auto& x, auto&) { return matmul(x[0], x[1]); }, naive::matmul, numbers,
           matmul_calls()),
       listed("linear", linear, naive::linear, floats,
              {{{{7}, {5, 7}, {5}}},

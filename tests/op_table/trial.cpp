@@ -15,14 +15,6 @@ std::int64_t longest_input(const Example& example) {
   return longest;
 }
 
-double largest(const Array& array) {
-  double size = 0;
-  for (const double value : array.values) {
-    if (std::isfinite(value)) size = std::max(size, std::abs(value));
-  }
-  return size;
-}
-
 // What `dtype` makes of an exact result: bytes wrap around, and f32 overflows.
 double narrowed(double value, DType dtype) {
   if (dtype == boolean) return value != 0 ? 1 : 0;
@@ -107,9 +99,11 @@ double term_size(const Example& example) {
   return std::min(1.0, 64 / static_cast<double>(longest_input(example)));
 }
 
-double largest(const Arrays& arrays) {
+double largest(const Array& array) {
   double size = 0;
-  for (const Array& array : arrays) size = std::max(size, largest(array));
+  for (const double value : array.values) {
+    if (std::isfinite(value)) size = std::max(size, std::abs(value));
+  }
   return size;
 }
 

@@ -38,8 +38,8 @@ Outcome agrees(const Tensor& got, const Array& want, DType dtype, double toleran
 /// The size of the terms in an example's results: about 1, or 1/n where n elements are averaged.
 double term_size(const Example& example);
 
-/// The largest finite magnitude in `arrays`.
-double largest(const Arrays& arrays);
+/// The largest finite magnitude in `array`.
+double largest(const Array& array);
 
 /// The derivative of `f` at `point` along `direction`, by a five-point central difference.
 Arrays finite_difference(const std::function<Arrays(const Arrays&)>& f, const Arrays& point,

@@ -2,8 +2,8 @@
 
 function(add_project_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;PROPERTIES")
-  add_test(NAME "project: ${name}" COMMAND ${test_COMMAND})
-  set_tests_properties("project: ${name}" PROPERTIES LABELS project TIMEOUT 600 ${test_PROPERTIES})
+  add_test(NAME "project.${name}" COMMAND ${test_COMMAND})
+  set_tests_properties("project.${name}" PROPERTIES LABELS project TIMEOUT 600 ${test_PROPERTIES})
 endfunction()
 
 add_project_test("each layer includes only those before it"

@@ -79,7 +79,8 @@ void on_threads(int count, const std::function<void(int)>& work) {
 }
 
 Tensor chain(Tensor x, int length) {
-  for (int i = 0; i < length; ++i) x = x + 1;
+  const Tensor one = ones({}, x.dtype());
+  for (int i = 0; i < length; ++i) x = x + one;
   return x;
 }
 

@@ -62,7 +62,7 @@ TEST_CASE("tensors, shapes and dtypes print alike with fmt and with streams") {
   CHECK(streamed(t.shape()) == "[1, 2]");
   CHECK(streamed(Shape{}) == "[]");
   CHECK(streamed(i64) == "i64");
-  CHECK(fmt::format("{}", std::vector{boolean, u8, f64}) == "[boolean, u8, f64]");
+  CHECK(fmt::format("{} {} {:>5}", boolean, u8, f64) == "boolean u8   f64");
   CHECK(fmt::format("{:.2f}", t) == "[[1.50 2.00]]");
   CHECK(fmt::format("{:.3f}", sum(t)) == "3.500");
   CHECK_ERROR(to_string(t, "nonsense"), "nonsense");

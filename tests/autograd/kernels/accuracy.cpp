@@ -1,4 +1,5 @@
 // The kernels on hard numbers, on every SIMD target: special values, the last place, long sums.
+#include <algorithm>
 #include <cmath>
 #include <gradus/extend.hpp>
 #include <limits>
@@ -94,14 +95,22 @@ TEST_CASE("special values give what cmath gives, alone, in a SIMD body and in it
 
 TEST_CASE("pointwise ops keep their accuracy over the whole range of each float type") {
   for_each_formula([](const Formula& formula, DType dtype) {
-    constexpr std::int64_t count = 50'021;
+    constexpr std::int64_t count = 30'011;
     Arrays arrays;
     for (std::size_t seed = 0; seed < formula.domains.size(); ++seed) {
       arrays.push_back({{count}, wide_sample(dtype, count, seed)});
     }
-    const ExactValues exact(formula, arrays);
-    const Tensors x = operands_of(formula, arrays, dtype);
-    on_every_target([&] { CHECK(exact.match(call(formula, x))); });
+    const auto check = [&] {
+      const ExactValues exact(formula, arrays);
+      const Tensors x = operands_of(formula, arrays, dtype);
+      on_every_target([&] { CHECK(exact.match(call(formula, x))); });
+    };
+    check();
+    // One hard lane may send its whole vector down a slow path. In order, most take the fast one.
+    std::ranges::sort(arrays.back().values, [](double a, double b) {
+      return !std::isnan(a) && (std::isnan(b) || a < b);
+    });
+    check();
   });
 }
 

@@ -88,6 +88,7 @@ TEST_CASE("kinks have their documented slopes") {
   CHECK(has_slopes([](auto& high) { return clamp(1, -5, high); }, {0, 1, 2}, {1, 0, 0}));
   CHECK(has_gradient([](auto& x) { return norm(x); }, {0, 0}, {0, 0}));
   CHECK(has_gradient([](auto& x) { return stddev(x); }, {2, 2, 2}, {0, 0, 0}));
+  CHECK(has_gradient([](auto& x) { return stddev(x) * std::numbers::sqrt2; }, {1, 4}, {-1, 1}));
 }
 
 TEST_CASE("a tie splits the gradient evenly") {
@@ -193,7 +194,7 @@ TEST_CASE("two dtypes give the later one, at any rank") {
   CHECK(equal(where(a > 0, a, b), tensor({2, 1}, later)));
   CHECK(equal(cat({a, b}), tensor({0, 1, 2, 3}, later)));
   CHECK(equal(b > a, tensor({true, true}, boolean)));
-  if (is_floating(later)) CHECK(equal(matmul(a, b), tensor(3, later)));
+  CHECK(equal(matmul(a, b), tensor(3, later)));
 }
 
 TEST_CASE("a C++ number takes the type of the tensor, unless it is of a wider kind") {

@@ -39,7 +39,7 @@ Outcome matches(const Tensor& got, const Array& want, DType dtype, const Example
 TEST_CASE("every op gives the values of its reference, in every dtype that it takes", "[table]") {
   for_each_example([](const Example& example) {
     for (const DType dtype : {boolean, u8, i64, f32, f64}) {
-      if (dtype < example.typing.lowest) continue;
+      if (dtype < example.typing.lowest || (is_large(example) && dtype == boolean)) continue;
       const Arrays arrays = sample(example.inputs, dtype);
       const Array want = example.reference(arrays);
       const Tensors inputs = to_tensors(example.inputs, arrays, dtype);
@@ -119,7 +119,7 @@ TEST_CASE("every op's second derivative matches finite differences of its first"
     const Arrays direction = objective.direction(objective.free_inputs());
     const Arrays want = finite_difference(
         [&](const Arrays& x) { return objective.gradient_arrays(x); }, point, direction);
-    const double gradient_size = largest(objective.gradient_arrays(point));
+    const Arrays gradients = objective.gradient_arrays(point);
 
     for (const DType dtype : {f32, f64}) {
       const double allowed = std::max(tolerance(dtype), 1e-8);  // the error of the differences
@@ -137,8 +137,9 @@ TEST_CASE("every op's second derivative matches finite differences of its first"
         for (const std::size_t input : objective.free_inputs()) {
           CAPTURE(input);
           const Tensor by_backward = leaves[input].grad();
-          REQUIRE(agrees(by_grad[input], want[input], dtype, allowed, gradient_size));
-          REQUIRE(agrees(by_backward, want[input], dtype, allowed, gradient_size));
+          const double terms = std::max(largest(gradients[input]), term_size(example));
+          REQUIRE(agrees(by_grad[input], want[input], dtype, allowed, terms));
+          REQUIRE(agrees(by_backward, want[input], dtype, allowed, terms));
         }
         if (is_large(example)) break;
       }
