@@ -22,6 +22,8 @@ struct KaimingOptions {
 /// The factor by which weights should grow to make up for what `nonlinearity` loses.
 double calculate_gain(Nonlinearity nonlinearity, double negative_slope = 0.01);
 
+// NOLINTBEGIN(readability-identifier-naming): the final underscore marks a write, as in PyTorch
+
 /// Uniform between `a` and `b`.
 Tensor uniform_(const Tensor& t, double a = 0, double b = 1, Location where = Location::current());
 
@@ -38,5 +40,7 @@ Tensor kaiming_uniform_(const Tensor& t, KaimingOptions options = {},
                         Location where = Location::current());
 Tensor kaiming_normal_(const Tensor& t, KaimingOptions options = {},
                        Location where = Location::current());
+
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace gradus::nn::init
