@@ -15,7 +15,8 @@ if [[ ! -e build/CMakeCache.txt ]] && command -v ninja >/dev/null; then
   export CMAKE_GENERATOR=Ninja
 fi
 cmake -S . -B build -DGRADUS_BUILD_EXAMPLES=ON --log-level=WARNING
-cmake --build build --target fashion_mnist --parallel "$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)"
+cores=$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
+cmake --build build --target fashion_mnist --parallel "$cores"
 
 build/examples/fashion_mnist "$@"
 
