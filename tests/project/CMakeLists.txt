@@ -22,4 +22,8 @@ if(GRADUS_INSTALL)
 endif()
 add_consumer_test("FetchContent brings the two libraries and nothing else" fetched)
 
+# Never built here: it only tells clang-tidy and editors how the consumer is compiled.
+add_library(consumer_source OBJECT EXCLUDE_FROM_ALL consumer/consumer.cpp)
+target_link_libraries(consumer_source PRIVATE gradus::nn)
+
 include(pages.cmake)

@@ -17,7 +17,7 @@
 #endif
 
 #ifdef GRADUS_HAS_ASAN
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the runtime's name
+// NOLINTNEXTLINE(readability-identifier-naming): the runtime's name
 extern "C" std::size_t __sanitizer_get_current_allocated_bytes();
 #endif
 

@@ -50,7 +50,7 @@ TEST_CASE("copies of a handle are one tensor") {
 }
 
 template <class T>
-T price(T spot) {
+T price(const T& spot) {
   using std::exp;
   T total(0.5);
   if (spot > 1) total += exp(-spot) * spot;
