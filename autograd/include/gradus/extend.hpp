@@ -7,6 +7,7 @@
 #include <gradus/print.hpp>
 #include <gradus/tensor.hpp>
 #include <string_view>
+#include <utility>
 
 namespace gradus {
 namespace detail {
@@ -31,31 +32,36 @@ namespace extend {
 /// that they point at the user's line and not into the library. The outermost one wins.
 class Call {
  public:
-  Call(const char* name, Location where) : outer_(detail::call_site) {
-    if (outer_.name == nullptr) detail::call_site = {name, where};
+  Call(const char* name, Location where) : is_outermost_(detail::call_site.name == nullptr) {
+    if (!is_outermost_) return;
+    detail::call_site.name = name;
+    outer_where_ = std::exchange(detail::call_site.where, where);
   }
 
   /// For a `forward`, which has no location: takes that of the enclosing `Callback`.
   explicit Call(const char* name) : Call(name, detail::call_site.where) {}
 
-  ~Call() { detail::call_site = outer_; }
+  ~Call() {
+    if (is_outermost_) detail::call_site = {nullptr, outer_where_};
+  }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
  private:
-  detail::CallSite outer_;
+  bool is_outermost_;
+  Location outer_where_;
 };
 
 /// Surrounds a call back into what may be the user's code, whose own lines then count again.
 class Callback {
  public:
-  Callback() : outer_(detail::call_site) { detail::call_site.name = nullptr; }
-  ~Callback() { detail::call_site = outer_; }
+  Callback() : outer_name_(std::exchange(detail::call_site.name, nullptr)) {}
+  ~Callback() { detail::call_site.name = outer_name_; }
   Callback(const Callback&) = delete;
   Callback& operator=(const Callback&) = delete;
 
  private:
-  detail::CallSite outer_;
+  const char* outer_name_;
 };
 
 /// Throws an `Error` that reads "name: message (at file:line)", from the current `Call`.

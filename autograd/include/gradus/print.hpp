@@ -29,10 +29,15 @@ inline constexpr bool prints_as_text<DType> = true;
 std::ostream& write_text(std::ostream& stream, std::string_view text);
 
 template <class T>
-struct TextFormatter : fmt::formatter<fmt::string_view> {
+struct TextFormatter {
+  // Held and not inherited, so that <fmt/ranges.h> does not take T for a string and quote it.
+  fmt::formatter<fmt::string_view> as_text;
+
+  constexpr auto parse(fmt::format_parse_context& context) { return as_text.parse(context); }
+
   auto format(const T& value, fmt::format_context& context) const {
     const auto text = to_string(value);
-    return fmt::formatter<fmt::string_view>::format({text.data(), text.size()}, context);
+    return as_text.format(fmt::string_view(text.data(), text.size()), context);
   }
 };
 

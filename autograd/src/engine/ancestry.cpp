@@ -1,4 +1,5 @@
-// Finds the nodes behind a result, and sorts them by Kahn's algorithm.
+// Finds the nodes behind a result. A node is deeper than each of its inputs, so taking the deepest
+// first visits every node after all of its users.
 #include "engine/ancestry.hpp"
 
 namespace gradus::detail {
@@ -8,85 +9,70 @@ constexpr std::size_t usual_size = 32;
 
 }  // namespace
 
-Ancestry::Ancestry(Node& root, std::span<Node* const> targets) : shared_(usual_size, nowhere) {
-  members_.reserve(usual_size);
-  input_places_.reserve(2 * usual_size);
-  leaves_.reserve(usual_size);
-
-  // A node that is no deeper than every target cannot lead to one.
-  std::uint32_t least_depth = targets.empty() ? 0 : root.depth;
-  for (const Node* target : targets) least_depth = std::min(least_depth, target->depth);
-  discover(root, least_depth);
-  sort();
-  if (!targets.empty()) keep_paths_to(targets);
-}
-
-std::size_t Ancestry::slot_of(const Node& node) const {
-  const std::size_t mask = shared_.size() - 1;
+inline std::size_t Ancestry::slot_of(const Node& node) const {
+  const std::size_t mask = table_.size() - 1;
   std::size_t slot = reinterpret_cast<std::uintptr_t>(&node) * 0x9E3779B97F4A7C15U >> 32U & mask;
-  while (shared_[slot] != nowhere && members_[shared_[slot]].node != &node)
-    slot = (slot + 1) & mask;
+  while (table_[slot].node != &node && table_[slot].node != nullptr) slot = (slot + 1) & mask;
   return slot;
 }
 
-Place Ancestry::find(const Node& target) const {
-  return &target == members_[0].node ? 0 : shared_[slot_of(target)];
+void Ancestry::grow_table() {
+  for (const Known known : std::exchange(table_, pool::Vector<Known>(4 * table_.size()))) {
+    if (known.node != nullptr) table_[slot_of(*known.node)] = known;
+  }
 }
 
-std::span<Place> Ancestry::edges(Place place) {
-  const std::size_t end =
-      place + 1 < members_.size() ? members_[place + 1].first_input : input_places_.size();
-  return {input_places_.data() + members_[place].first_input, input_places_.data() + end};
+[[gnu::always_inline]] inline Place Ancestry::admit(Node& node) {
+  const auto place = static_cast<Place>(members_.size());
+  const std::uint32_t level = node.depth > least_depth_ ? node.depth - least_depth_ : 0;
+  members_.push_back({&node, 0, std::exchange(first_at_depth_[level], place)});
+  return place;
 }
 
 inline Place Ancestry::meet(Node& node) {
-  const auto next = static_cast<Place>(members_.size());
   // Most nodes have a single link, the one that led here, and need no looking up.
-  if (static_cast<std::uint32_t>(node.holders.get()) > 1) {
-    Place& known = shared_[slot_of(node)];
-    if (known != nowhere) {
-      ++members_[known].users;
-      return known;
-    }
-    known = next;
-    ++shared_count_;
-  }
-  members_.push_back({&node, 0, 1});
-
-  if (2 * shared_count_ > shared_.size()) {
-    const auto before = std::exchange(shared_, pool::Vector<Place>(4 * shared_.size(), nowhere));
-    for (const Place place : before) {
-      if (place != nowhere) shared_[slot_of(*members_[place].node)] = place;
-    }
-  }
-  return next;
+  if (static_cast<std::uint32_t>(node.holders.get()) == 1) return admit(node);
+  Known& known = table_[slot_of(node)];
+  if (known.node != nullptr) return known.place;
+  const Place place = admit(node);
+  known = {&node, place};
+  if (2 * ++table_count_ > table_.size()) grow_table();
+  return place;
 }
 
-void Ancestry::discover(Node& root, std::uint32_t least_depth) {
-  members_.push_back({&root, 0, 0});
-  for (Place place = 0; place < members_.size(); ++place) {
-    const Node& node = *members_[place].node;
-    members_[place].first_input = static_cast<std::uint32_t>(input_places_.size());
-    if (node.role == Role::variable) leaves_.push_back(place);
-    if (node.depth <= least_depth) continue;
-    for (const Edge& edge : node.inputs()) {
-      input_places_.push_back(edge.tracked && edge.node->tracked ? meet(*edge.node) : nowhere);
+Ancestry::Ancestry(Node& root, std::span<Node* const> targets)
+    : least_depth_(targets.empty() ? 0 : root.depth), table_(usual_size) {
+  // A node that is no deeper than every target cannot lead to one.
+  for (const Node* target : targets) least_depth_ = std::min(least_depth_, target->depth);
+  const std::uint32_t levels = root.depth - least_depth_;
+  first_at_depth_.assign(levels + 1, nowhere);
+  members_.reserve(usual_size + levels);
+  order_.reserve(usual_size + levels);
+  input_places_.reserve(2 * (usual_size + levels));
+  leaves_.reserve(usual_size);
+
+  admit(root);
+  for (std::uint32_t level = levels; level > 0; --level) {
+    for (Place at = first_at_depth_[level]; at != nowhere; at = members_[at].next_at_depth) {
+      order_.push_back(at);
+      members_[at].first_input = static_cast<std::uint32_t>(input_places_.size());
+      const Node& user = node(at);
+      if (user.swept) may_be_stale_ = true;
+      for (const Edge& edge : user.inputs()) {
+        if (edge.node->time > user.time) may_be_stale_ = true;
+        const Place input = edge.tracked && edge.node->tracked ? meet(*edge.node) : nowhere;
+        input_places_.push_back(input);
+      }
     }
   }
+  for (Place at = first_at_depth_[0]; at != nowhere; at = members_[at].next_at_depth) {
+    if (node(at).role == Role::variable) leaves_.push_back(at);
+  }
+  if (!targets.empty()) keep_paths_to(targets);
 }
 
-// A node is ready once every node that uses it has been passed.
-void Ancestry::sort() {
-  order_.reserve(members_.size());
-  pool::Vector<Place> ready(members_.size());
-  for (std::size_t count = 1; count > 0;) {
-    const Place place = ready[--count];
-    const auto inputs = edges(place);
-    if (!inputs.empty()) order_.push_back(place);
-    for (const Place input : inputs) {
-      if (input != nowhere && --members_[input].users == 0) ready[count++] = input;
-    }
-  }
+Place Ancestry::find(const Node& target) const {
+  return &target == &node(0) ? 0 : table_[slot_of(target)].place;
 }
 
 void Ancestry::keep_paths_to(std::span<Node* const> targets) {
@@ -96,7 +82,8 @@ void Ancestry::keep_paths_to(std::span<Node* const> targets) {
     if (const Place place = find(*target); place != nowhere) uses[place] = is_target;
   }
   for (auto place = order_.rbegin(); place != order_.rend(); ++place) {
-    for (Place& input : edges(*place)) {
+    Place* first = input_places_.data() + members_[*place].first_input;
+    for (Place& input : std::span(first, node(*place).input_count)) {
       if (input != nowhere && uses[input] == none) input = nowhere;
       if (input != nowhere) uses[*place] = leads_to_target;
     }

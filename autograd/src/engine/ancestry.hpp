@@ -32,6 +32,9 @@ class Ancestry {
   // The variables that were reached.
   [[nodiscard]] std::span<const Place> leaves() const { return leaves_; }
 
+  // False if it is certain that no node was swept before, or has an input that was written since.
+  [[nodiscard]] bool may_be_stale() const { return may_be_stale_; }
+
   // Where a target is, or `nowhere` if the root does not depend on it.
   [[nodiscard]] Place find(const Node& target) const;
 
@@ -39,22 +42,29 @@ class Ancestry {
   struct Member {
     Node* node;
     std::uint32_t first_input;
-    std::uint32_t users;  // edges that lead to it
+    Place next_at_depth;
   };
 
-  void discover(Node& root, std::uint32_t least_depth);
+  struct Known {
+    const Node* node = nullptr;
+    Place place = nowhere;
+  };
+
   Place meet(Node& node);
-  void sort();
+  Place admit(Node& node);
   void keep_paths_to(std::span<Node* const> targets);
   [[nodiscard]] std::size_t slot_of(const Node& node) const;
-  [[nodiscard]] std::span<Place> edges(Place place);
+  void grow_table();
 
+  std::uint32_t least_depth_;  // nodes no deeper than this are not looked behind
   pool::Vector<Member> members_;
   pool::Vector<Place> input_places_;
   pool::Vector<Place> order_;
   pool::Vector<Place> leaves_;
-  pool::Vector<Place> shared_;  // a hash table of the members that can be met twice
-  std::size_t shared_count_ = 0;
+  pool::Vector<Place> first_at_depth_;
+  pool::Vector<Known> table_;  // a hash table of the members that can be met twice
+  std::size_t table_count_ = 0;
+  bool may_be_stale_ = false;
 };
 
 }  // namespace gradus::detail

@@ -25,66 +25,57 @@ void check_can_sweep(const Node& node) {
   }
 }
 
-bool is_all_scalars(const Node& node) {
-  if (node.op->scalar[0].gradients == nullptr || node.value.rank != 0) return false;
-  for (const Edge& edge : node.inputs()) {
-    if (!is_floating(edge.node->value.dtype)) return false;
-  }
-  return true;
-}
-
 }  // namespace
 
 Sweep::Sweep(Node& root, const SweepOptions& options)
     : options_(options), ancestry_(root, options.targets), sums_(ancestry_.size()) {
+  if (!ancestry_.may_be_stale()) return;
   for (const Place place : ancestry_.order()) check_can_sweep(ancestry_.node(place));
 }
 
 void Sweep::run(Tensor upstream) {
-  pool::Vector<bool> is_target(options_.targets.empty() ? 0 : ancestry_.size());
+  const bool is_eager = modes.is_eager() && options_.observer == nullptr;
   for (const Node* target : options_.targets) {
-    if (const Place place = ancestry_.find(*target); place != nowhere) is_target[place] = true;
+    if (const Place place = ancestry_.find(*target); place != nowhere) sums_[place].keep();
   }
-  const bool is_eager = modes.is_eager();
   sums_[0].add(std::move(upstream), ancestry_.node(0).value);
 
   for (const Place place : ancestry_.order()) {
     Node& node = ancestry_.node(place);
     GradientSum& gradient = sums_[place];
     inputs_ = ancestry_.inputs(place);
-    const bool is_named = node.annex != nullptr && !node.annex->name.empty();
-    const bool keeps = options_.keeps_all || (options_.keeps_named && is_named) ||
-                       (!is_target.empty() && is_target[place]);
-    if (keeps) kept_.push_back(place);
-
-    if (is_eager && gradient.has_arrived() && is_all_scalars(node)) {
-      scalar_step(node, gradient.number());
-    } else if (gradient.has_arrived()) {
-      Tensor total = gradient.take(node.value);
-      tensor_step(node, total);
-      if (keeps) gradient = GradientSum(std::move(total));
+    if (options_.keeps_all || (options_.keeps_named && node.is_named())) {
+      kept_.push_back(place);
+      gradient.keep();
     }
-    if (options_.releases) node.finish_sweeping();
+    if (gradient.has_arrived()) {
+      is_eager&& node.of_scalars ? scalar_step(node, gradient.number())
+                                 : tensor_step(node, gradient.take(node.value));
+    }
+    if (options_.releases) {
+      node.swept = true;
+      if (!node.of_scalars) node.release_values();
+    }
   }
 }
 
 inline void Sweep::scalar_step(const Node& node, double upstream) {
-  std::array<double, ScalarRule::most_inputs> inputs;
   std::array<double, ScalarRule::most_inputs> gradients;
-  for (std::size_t i = 0; i < node.input_count; ++i) inputs[i] = node.inputs()[i].node->scalar();
-  const ScalarRule& rule = node.op->scalar[node.value.dtype == f64 ? 1 : 0];
-  rule.gradients(inputs.data(), node.scalar(), upstream, gradients.data());
+  node.op->scalar[node.value.dtype == f64 ? 1 : 0].gradients(node, upstream, gradients.data());
   for (std::size_t i = 0; i < node.input_count; ++i) {
     if (wants(i)) sums_[inputs_[i]].add(gradients[i]);
   }
 }
 
 void Sweep::tensor_step(Node& node, const Tensor& upstream) {
+  // Its variables may all have been frozen since.
+  if (std::ranges::count(inputs_, inputs_ + node.input_count, nowhere) == node.input_count) return;
   // What the rule computes belongs to the line and the module of the node.
   const Scoped line(call_site.where, node.where);
   const Scoped scope(modes.scope, node.scope);
   const Step step{node, upstream};
-  if (node.op->fused && modes.tracking) return composed_step(step);
+  if (options_.observer != nullptr) options_.observer->on_step(node, upstream);
+  if (node.op->family == Family::fused && modes.tracking) return composed_step(step);
   node.op->backward(step, *this);
 }
 
@@ -109,10 +100,15 @@ bool Sweep::wants(std::size_t input) const { return inputs_[input] != nowhere; }
 
 void Sweep::add(std::size_t input, Tensor gradient) {
   const Place place = inputs_[input];
-  sums_[place].add(std::move(gradient), ancestry_.node(place).value);
+  const View& target = ancestry_.node(place).value;
+  if (options_.observer == nullptr) return sums_[place].add(std::move(gradient), target);
+  const Tensor term = fitted_to(std::move(gradient), target);
+  sums_[place].add(term, target);
+  options_.observer->on_term(input, term, peek(place));
 }
 
 void Sweep::add(std::size_t input, const Op& op, Inputs inputs, Attributes attributes) {
+  if (options_.observer != nullptr) return add(input, apply(op, inputs, attributes));
   const Place place = inputs_[input];
   sums_[place].add(op, inputs, attributes, ancestry_.node(place).value);
 }

@@ -6,11 +6,25 @@
 
 namespace gradus::detail {
 
+// Watches a sweep.
+class Observer {
+ public:
+  // The node's gradient is complete, and its backward rule is about to run.
+  virtual void on_step(const Node& node, const Tensor& gradient) = 0;
+
+  // That rule has added `term` to the gradient of one input, which now stands at `total`.
+  virtual void on_term(std::size_t input, const Tensor& term, const Tensor& total) = 0;
+
+ protected:
+  ~Observer() = default;
+};
+
 struct SweepOptions {
   std::span<Node* const> targets = {};  // whose gradients are wanted; if empty, every variable's
   bool releases = false;                // let go of the graph's values on the way
   bool keeps_named = false;             // keep the gradients of named intermediates
   bool keeps_all = false;               // keep the gradients of all intermediates
+  Observer* observer = nullptr;
 };
 
 // All of a sweep's state is in here, and it changes no gradient in the graph.
@@ -26,8 +40,8 @@ class Sweep final : private Sink {
 
   // The gradient of a variable, a target or a kept intermediate; undefined if none arrived.
   Tensor take(Place place) { return sums_[place].take(ancestry_.node(place).value); }
-  Tensor peek(Place place) const {
-    return GradientSum(sums_[place]).take(ancestry_.node(place).value);
+  [[nodiscard]] Tensor peek(Place place) const {
+    return sums_[place].peek(ancestry_.node(place).value);
   }
 
   // The intermediates whose gradients were kept.

@@ -1,46 +1,74 @@
-// The one way in which ops run, and the hook that can take it over.
+// The forward pass, and the one way in which ops run: compute a value, and remember where it came
+// from.
 #pragma once
 
-#include "graph/modes.hpp"
-#include "graph/op.hpp"
+#include "graph/interceptor.hpp"
+#include "graph/make_node.hpp"
 
 namespace gradus::detail {
 
 // Runs `op`, and links the result to its inputs if any of them is tracked.
 Tensor apply(const Op& op, Inputs inputs, Attributes attributes = {});
 
-// Set as `modes.interceptor`, it sees all that a thread does to tensors.
-class Interceptor {
- public:
-  virtual Tensor apply(const Op& op, Inputs inputs, Attributes attributes) = 0;
+// Applies the op's shape rule, and then its kernel. The result has room for its edges if `tracked`.
+Tensor compute_array(const Op& op, Inputs inputs, Sizes attributes, bool tracked);
 
-  // The node whose value is to leave the graph in place of this one's, as by item().
-  virtual Node& to_read(Node& node) = 0;
+// The same with no kernel and no allocation but the node's.
+[[gnu::always_inline]] inline Tensor compute_scalar(const Op& op, Inputs inputs) {
+  std::array<double, ScalarRule::most_inputs> numbers{};
+  DType dtype = f32;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    numbers[i] = inputs[i]->scalar();
+    dtype = std::max(dtype, inputs[i]->value.dtype);
+  }
+  const double number =
+      dtype == f64 ? op.scalar[1].value(numbers.data()) : op.scalar[0].value(numbers.data());
+  Tensor result = make_scalar(number, dtype, &op, inputs.size());
+  node_of(result).of_scalars = true;
+  return result;
+}
 
-  // The node whose value or gradient is to be written in place of this variable's or buffer's.
-  virtual Node& to_write(Node& leaf) = 0;
+// Makes `node` a part of the graph, and holds on to the values that its backward rule will read.
+[[gnu::always_inline]] inline void link(Node& node, Inputs inputs, Reads reads) {
+  std::uint32_t depth = 0;
+  for (const Input input : inputs) depth = std::max(depth, input->depth);
+#pragma GCC unroll 3
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    Node& input = *inputs[i].node;
+    const bool needs_value = (reads & reads_input(i)) != 0;
+    const Edge edge{&input, input.tracked, needs_value};
+    input.holders.add(needs_value ? Node::handle : Node::link);
+    node.inputs().data()[i] = edge;
+  }
+  node.tracked = true;
+  node.input_count = static_cast<std::uint32_t>(inputs.size());
+  node.depth = depth + 1;
+  if ((reads & reads_output) != 0 && node.is_large) {
+    node.needs_own_value = true;
+    node.holders.add(Node::value_holder);
+  }
+}
 
- protected:
-  ~Interceptor() = default;
-};
+// The body of apply(). A caller that knows its op has the compiler fold all these tests away.
+[[gnu::always_inline]] inline Tensor apply_inline(const Op& op, Inputs inputs,
+                                                  Attributes attributes) {
+  if (modes.interceptor != nullptr) return modes.interceptor->apply(op, inputs, attributes);
 
-// The values of some inputs, as shape rules and kernels take them.
-class InputViews {
- public:
-  explicit InputViews(Inputs inputs) : count_(inputs.size()) {
-    if (count_ > few_.size()) many_.resize(count_);
-    const View** views = many_.empty() ? few_.data() : many_.data();
-    for (std::size_t i = 0; i < count_; ++i) views[i] = &inputs[i]->value;
+  bool tracked = false;
+  bool all_scalars = op.scalar[0].value != nullptr;
+  Reads reads = 0;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    all_scalars = all_scalars && inputs[i]->is_scalar();
+    if (!inputs[i]->tracked) continue;
+    tracked = modes.tracking && op.differentiable;
+    reads |= op.reads_for(i);
   }
 
-  [[nodiscard]] Arguments with(Sizes attributes) const {
-    return {{many_.empty() ? few_.data() : many_.data(), count_}, attributes};
-  }
-
- private:
-  std::size_t count_;
-  std::array<const View*, 6> few_;
-  pool::Vector<const View*> many_;
-};
+  Tensor result =
+      all_scalars ? compute_scalar(op, inputs) : compute_array(op, inputs, attributes, tracked);
+  Node& node = node_of(result);
+  if (tracked && is_floating(node.value.dtype)) link(node, inputs, reads);
+  return result;
+}
 
 }  // namespace gradus::detail

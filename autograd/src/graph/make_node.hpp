@@ -15,15 +15,18 @@ extern constinit Counter write_clock;
 inline Node* allocate_node(const Op* op, std::size_t rank, std::size_t inputs, Sizes attributes) {
   const auto size_class = pool::class_of(sizeof(Node) + inputs * sizeof(Edge) +
                                          (2 * rank + attributes.size()) * sizeof(Index));
+  const Location where = call_site.where;
+  const ScopePath* scope = modes.scope;
+  const std::uint64_t time = write_clock.get();
   auto* node = new (pool::allocate(size_class)) Node;
   auto* sizes = reinterpret_cast<Index*>(reinterpret_cast<Edge*>(node + 1) + inputs);
   node->op = op;
   node->value.sizes = sizes;
   node->value.strides = sizes + rank;
   node->value.rank = static_cast<std::uint8_t>(rank);
-  node->where = call_site.where;
-  node->scope = modes.scope;
-  node->time = write_clock.get();
+  node->where = where;
+  node->scope = scope;
+  node->time = time;
   node->input_count = 0;
   node->attribute_count = static_cast<std::uint8_t>(attributes.size());
   node->size_class = size_class;

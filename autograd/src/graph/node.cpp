@@ -103,8 +103,7 @@ Annex& Node::make_annex() {
   return *annex;
 }
 
-void Node::finish_sweeping() {
-  swept = true;
+void Node::release_values() {
   for (Edge& edge : inputs()) {
     if (!edge.needs_value || !edge.node->is_large) continue;
     edge.needs_value = false;
@@ -120,7 +119,7 @@ std::string describe(const Node& node) {
                      : node.role == Role::buffer ? "the buffer"
                      : node.op == nullptr        ? "the constant"
                                                  : fmt::format("the {} result", node.op->name);
-  if (node.annex != nullptr && !node.annex->name.empty()) text += " \"" + node.annex->name + '"';
+  if (node.is_named()) text += " \"" + node.annex->name + '"';
   return fmt::format("{} from {}", text, describe(node.where));
 }
 

@@ -67,6 +67,7 @@ struct Node {
   Role role = Role::result;
   bool tracked = false;
   bool is_large = false;
+  bool of_scalars = false;       // it was computed by its op's ScalarRule
   bool needs_own_value = false;  // the backward rule reads the result
   bool swept = false;            // backward() has passed and let go of what the rule needed
 
@@ -75,6 +76,7 @@ struct Node {
   }
   [[nodiscard]] Sizes attributes() const { return {value.strides + value.rank, attribute_count}; }
 
+  [[nodiscard]] bool is_named() const { return annex != nullptr && !annex->name.empty(); }
   [[nodiscard]] bool is_scalar() const { return value.rank == 0 && is_floating(value.dtype); }
   [[nodiscard]] double scalar() const {
     return value.dtype == f64 ? *value.as<double>() : *value.as<float>();
@@ -90,8 +92,8 @@ struct Node {
   // Takes on the elements of `source`, a view of `owner`'s memory in this node's shape.
   void share(const Node& owner, const View& source);
 
-  // Marks the node as swept, and lets go of the large values that its backward rule needed.
-  void finish_sweeping();
+  // Lets go of the large values that its backward rule needed.
+  void release_values();
 };
 
 // The bridge between handles and nodes.

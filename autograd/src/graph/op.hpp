@@ -38,6 +38,25 @@ struct Arguments {
   Sizes attributes;
 };
 
+// The values of some inputs, as shape rules and kernels take them.
+class InputViews {
+ public:
+  explicit InputViews(Inputs inputs) : count_(inputs.size()) {
+    if (count_ > few_.size()) many_.resize(count_);
+    const View** views = many_.empty() ? few_.data() : many_.data();
+    for (std::size_t i = 0; i < count_; ++i) views[i] = &inputs[i]->value;
+  }
+
+  [[nodiscard]] Arguments with(Sizes attributes) const {
+    return {{many_.empty() ? few_.data() : many_.data(), count_}, attributes};
+  }
+
+ private:
+  std::size_t count_;
+  std::array<const View*, 6> few_;
+  pool::Vector<const View*> many_;
+};
+
 // What a backward rule sees: the node, and the gradient of its result.
 struct Step {
   [[nodiscard]] Node& input_node(std::size_t i) const { return *node.inputs()[i].node; }
@@ -76,14 +95,25 @@ struct ScalarRule {
   static constexpr std::size_t most_inputs = 3;
 
   double (*value)(const double* inputs);
-  void (*gradients)(const double* inputs, double output, double upstream, double* gradients);
+  void (*gradients)(const Node& node, double upstream, double* gradients);
+};
+
+// Ops of one family share their rules. docs/architecture.md says what each must give.
+enum class Family : std::uint8_t {
+  general,
+  pointwise,
+  linear,
+  bilinear,
+  reduction,
+  fused,  // `backward` is first-order only, and `compose` serves higher orders
+  source,
 };
 
 struct OpTraits {
+  Family family = Family::general;
   std::array<Reads, 3> reads{};  // for the gradient of each input; the last serves all later ones
   std::array<ScalarRule, 2> scalar{};  // for f32 and f64
   bool differentiable = true;
-  bool fused = false;        // `backward` is first-order only, and `compose` serves higher orders
   bool wraps_value = false;  // input 0 is no operand, but the result, computed beforehand
 };
 
@@ -91,6 +121,10 @@ class Op : public OpTraits {
  public:
   constexpr explicit Op(const char* op_name, OpTraits traits = {})
       : OpTraits(traits), name(op_name) {}
+
+  [[nodiscard]] Reads reads_for(std::size_t input) const {
+    return reads[std::min(input, reads.size() - 1)];
+  }
 
   // The result's dtype and shape. If that is a view, it is one of input 0, and nothing is computed.
   [[nodiscard]] virtual Layout infer(const Arguments& arguments) const = 0;

@@ -98,7 +98,8 @@ struct SimdMath {
   static HWY_INLINE Value log1p(Value x) { return guard_log(x + 1, hn::Log1p(Tag(), x.raw)); }
 
   static HWY_INLINE Value sin(Value x) {
-    return is_small_angle(x) ? hn::Sin(Tag(), x.raw) : by_lane<ScalarMath<T>::sin>(x);
+    if (!is_small_angle(x)) return by_lane<ScalarMath<T>::sin>(x);
+    return where(x == 0, x, hn::Sin(Tag(), x.raw));  // keeps the sign of zero
   }
   static HWY_INLINE Value cos(Value x) {
     return is_small_angle(x) ? hn::Cos(Tag(), x.raw) : by_lane<ScalarMath<T>::cos>(x);

@@ -84,14 +84,19 @@ Tensor spread(const Tensor& t, Reduction reduction, Sizes shape) {
   return apply(spread_op, {t}, ShapedAttributes({reduction.axes, reduction.kept}, shape));
 }
 
-Tensor sum_to(const Tensor& t, Sizes shape) {
-  const View& view = view_of(t);
-  const Index added = view.rank - std::ssize(shape);
-  Axes kept = 0;
-  for (Index axis = added; axis < view.rank; ++axis) {
-    if (view.sizes[axis] != shape[axis - added]) kept |= axis_bit(axis);
+Axes broadcast_axes(Sizes wide, Sizes narrow) {
+  const Index added = std::ssize(wide) - std::ssize(narrow);
+  Axes axes = axis_bit(added) - 1;
+  for (Index axis = added; axis < std::ssize(wide); ++axis) {
+    if (wide[axis] != narrow[axis - added]) axes |= axis_bit(axis);
   }
-  return sum_over(t, {(axis_bit(added) - 1) | kept, kept});
+  return axes;
+}
+
+Tensor sum_to(const Tensor& t, Sizes shape) {
+  const Sizes dims = view_of(t).dims();
+  const Axes axes = broadcast_axes(dims, shape);
+  return sum_over(t, {axes, axes & -axis_bit(std::ssize(dims) - std::ssize(shape))});
 }
 
 Tensor copy_as(const Tensor& t, DType dtype, Sizes shape) {

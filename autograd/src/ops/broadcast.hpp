@@ -23,6 +23,9 @@ Tensor sum_over(const Tensor& t, Reduction reduction);
 // A view that repeats the result of `reduction` over the `shape` that was reduced.
 Tensor spread(const Tensor& t, Reduction reduction, Sizes shape);
 
+// The axes of `wide` along which `narrow` is repeated to fill it.
+Axes broadcast_axes(Sizes wide, Sizes narrow);
+
 // Undoes broadcasting: sums `t` down to `shape`.
 Tensor sum_to(const Tensor& t, Sizes shape);
 

@@ -59,7 +59,8 @@ constexpr struct CrossEntropy final : Op {
     const Tensor chosen = (labels == arange(logits.shape()[1])) * (labels != attributes[0]);
     return -sum(where(chosen, log_softmax(logits, 1), 0), 1);
   }
-} cross_entropy_op("cross_entropy", {.reads = {reads_input(0) | reads_input(1)}, .fused = true});
+} cross_entropy_op("cross_entropy",
+                   {.family = Family::fused, .reads = {reads_input(0) | reads_input(1)}});
 
 }  // namespace
 

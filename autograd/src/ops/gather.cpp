@@ -12,7 +12,7 @@ using namespace detail;
 
 namespace {
 
-constexpr OpTraits reads_indices{.reads = {reads_input(1)}};
+constexpr Reads reads_indices = reads_input(1);
 
 Layout resized(const View& view, Index axis, Index size) {
   Shape shape = view.shape();

@@ -22,9 +22,13 @@ void add_in_place(const View& total, const View& term) {
   kernels::map(add.value, total.dtype, std::array{&total, &term}, total, false, 1);
 }
 
-void GradientSum::add(Tensor term, const View& target) {
+Tensor fitted_to(Tensor term, const View& target) {
   if (!same_shape(view_of(term), target)) term = sum_to(term, target.dims());
-  term = cast(std::move(term), target.dtype);
+  return cast(std::move(term), target.dtype);
+}
+
+void GradientSum::add(Tensor term, const View& target) {
+  term = fitted_to(std::move(term), target);
   if (!tensor_.defined()) {
     tensor_ = std::move(term);
   } else if (is_writable(tensor_)) {
@@ -48,11 +52,12 @@ void GradientSum::add(const Op& op, Inputs inputs, Attributes attributes, const 
   add(apply(op, inputs, attributes), target);
 }
 
+Tensor GradientSum::peek(const View& target) const {
+  return has_number_ ? make_scalar(number(), target.dtype) : tensor_;
+}
+
 Tensor GradientSum::take(const View& target) {
-  if (has_number_) tensor_ = make_scalar(number(), target.dtype);
-  has_number_ = false;
-  number_ = -0.0;
-  return std::move(tensor_);
+  return is_kept_ || has_number_ ? peek(target) : std::move(tensor_);
 }
 
 }  // namespace gradus::detail

@@ -21,19 +21,27 @@ class GradientSum {
     return tensor_.defined() ? number_ + node_of(tensor_).scalar() : number_;
   }
 
-  // `target` is the value whose gradient this is. A term is summed down to its shape, if that was
-  // broadcast, and converted to its dtype.
+  // `target` is the value whose gradient this is.
   void add(Tensor term, const View& target);
   void add(const Op& op, Inputs inputs, Attributes attributes, const View& target);
 
-  // Hands over the sum, which is undefined if nothing has arrived.
+  // The sum, which is undefined if nothing has arrived.
+  [[nodiscard]] Tensor peek(const View& target) const;
+
+  // The same, and then it is forgotten, unless `keep` was called.
   Tensor take(const View& target);
+  void keep() { is_kept_ = true; }
 
  private:
   Tensor tensor_;
   double number_ = -0.0;  // the one number that adds nothing even to -0
   bool has_number_ = false;
+  bool is_kept_ = false;
 };
+
+// Sums a gradient down to the shape of `target`, if that was broadcast, and converts it to its
+// dtype.
+Tensor fitted_to(Tensor term, const View& target);
 
 // total += term, in one dtype.
 void add_in_place(const View& total, const View& term);

@@ -14,7 +14,8 @@ namespace {
 // Attributes: the axis.
 class Join final : public Op {
  public:
-  constexpr Join(const char* op_name, bool adds_axis) : Op(op_name), adds_axis_(adds_axis) {}
+  constexpr Join(const char* op_name, bool adds_axis)
+      : Op(op_name, {.family = Family::linear}), adds_axis_(adds_axis) {}
 
   [[nodiscard]] Layout infer(const Arguments& in) const override {
     const Index axis = in.attributes[0];

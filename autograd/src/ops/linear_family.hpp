@@ -9,7 +9,8 @@ namespace gradus::detail {
 
 class LinearOp : public Op {
  public:
-  using Op::Op;
+  constexpr explicit LinearOp(const char* op_name, Reads values = 0)
+      : Op(op_name, {.family = Family::linear, .reads = {values}}) {}
 
   void backward(const Step& step, Sink& sink) const final {
     for (std::size_t i = 0; i < step.node.input_count; ++i) {

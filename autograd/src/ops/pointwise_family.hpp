@@ -46,7 +46,7 @@ struct PointwiseRule {
 class PointwiseOp final : public Op {
  public:
   constexpr explicit PointwiseOp(const PointwiseRule& formula)
-      : Op(formula.name, {.scalar = formula.scalar}),
+      : Op(formula.name, {.family = Family::pointwise, .scalar = formula.scalar}),
         rule(formula),
         gradients_{{{name, rule.position, 0}, {name, rule.position, 1}, {name, rule.position, 2}}} {
     for (std::size_t i = 0; i < rule.arity; ++i) {
@@ -106,8 +106,10 @@ struct RuleOf<F, std::index_sequence<j...>> {
   }
 
   template <class T>
-  static void gradients(const double* x, double y, double upstream, double* out) {
-    ((out[j] = gradient<T, j>(x, y, upstream)), ...);
+  static void gradients(const Node& node, double upstream, double* out) {
+    const std::array x{node.inputs()[j].node->scalar()...};
+    const double y = *node.value.as<T>();
+    ((out[j] = gradient<T, j>(x.data(), y, upstream)), ...);
   }
 
   template <std::size_t i>
@@ -137,11 +139,12 @@ inline constexpr PointwiseOp pointwise_op{RuleOf<F>::make()};
 
 // The public function of the formula F.
 template <class F>
-Tensor pointwise(const std::same_as<Operand> auto&... operands) {
+[[gnu::flatten]] Tensor pointwise(const std::same_as<Operand> auto&... operands) {
   const std::array all{&operands...};
   const Call call(F::name, all[0]->where);
-  if (((operands.tensor != nullptr) && ...)) return apply(pointwise_op<F>, {*operands.tensor...});
-  return apply_to_numbers(pointwise_op<F>, all);
+  if (((operands.tensor == nullptr) || ...)) return apply_to_numbers(pointwise_op<F>, all);
+  const std::array inputs{Input(*operands.tensor)...};
+  return apply_inline(pointwise_op<F>, inputs, {});
 }
 
 }  // namespace gradus::detail

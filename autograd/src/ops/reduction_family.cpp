@@ -26,7 +26,9 @@ class ReductionOp final : public Op {
   using Share = Tensor (*)(const Tensor& x, const Tensor& y, Reduction reduction);
 
   constexpr ReductionOp(const char* op_name, Reducer reducer, Share share)
-      : Op(op_name, {.reads = {reads_everything}}), reducer_(reducer), share_(share) {}
+      : Op(op_name, {.family = Family::reduction, .reads = {reads_everything}}),
+        reducer_(reducer),
+        share_(share) {}
 
   [[nodiscard]] Layout infer(const Arguments& in) const override {
     const Reduction reduction = Reduction::from(in.attributes);
