@@ -1,4 +1,5 @@
 gradus_add_library(autograd)
+gradus_embed_viewer(gradus_autograd ${CMAKE_CURRENT_SOURCE_DIR}/src/inspect/page/viewer)
 target_link_libraries(gradus_autograd PUBLIC fmt::fmt PRIVATE hwy::hwy Threads::Threads)
 if(OpenMP_CXX_FOUND)
   target_link_libraries(gradus_autograd PRIVATE OpenMP::OpenMP_CXX)

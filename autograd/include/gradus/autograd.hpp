@@ -6,6 +6,7 @@
 #include <gradus/draw.hpp>
 #include <gradus/dtype.hpp>
 #include <gradus/error.hpp>
+#include <gradus/explain.hpp>
 #include <gradus/grad.hpp>
 #include <gradus/gradcheck.hpp>
 #include <gradus/matmul.hpp>

@@ -99,7 +99,8 @@ std::string describe(const Finding& finding, std::string_view name, const Shape&
           : fmt::format("the slope is {:.6g} on the left and {:.6g} on the right",
                         std::abs(slope.left) > 10 * slope.error ? slope.left : 0,
                         std::abs(slope.right) > 10 * slope.error ? slope.right : 0);
-  return fmt::format("{}: backward gives {:.9g}, {}", place, slope.claimed + 0.0, found);
+  return fmt::format("{}: backward gives {:.9g}, {}{}", place, slope.claimed + 0.0, found,
+                     finding.is_weighted ? " (for a random sum of the outputs)" : "");
 }
 
 bool is_worse(const Finding& a, const Finding& b) {

@@ -28,6 +28,7 @@ Comparison::Comparison(Sandbox& sandbox) : sandbox_(sandbox) {
     weights_.push_back(!std::isfinite(output) ? 0 : outputs_.size() == 1 ? 1 : random_weight());
     has_nan_ = has_nan_ || std::isnan(output);
   }
+  moved_.resize(outputs_.size());
   gradients_ = sandbox.gradients(result, from_span(weights_, result.shape()));
   is_repeatable_ =
       std::ranges::equal(outputs_, sandbox.run().to_vector<double>(),
@@ -68,6 +69,7 @@ Change Comparison::change_at(std::size_t parameter, const std::vector<double>& v
     if (weights_[j] == 0) continue;
     largest = std::max(largest, std::abs(outputs_[j]));
     if (outputs[j] == outputs_[j]) continue;
+    moved_[j] = true;
     amount += weights_[j] * (outputs[j] - outputs_[j]);
     moved_size += std::abs(outputs[j]) + std::abs(outputs_[j]);
   }
@@ -85,7 +87,17 @@ Finding Comparison::compare_element(std::size_t parameter, Index element) {
     values[element] = value + t;
     return change_at(parameter, values, std::abs(claimed * value));
   };
-  return {parameter, element, value, measure_slope(change, claimed, value)};
+  moved_.assign(moved_.size(), false);
+  Slope slope = measure_slope(change, claimed, value);
+  const auto moved = std::ranges::count(moved_, true);
+  if (moved == 1) {
+    // The slope of the one output that moved means more to a reader than a random multiple of it.
+    const double weight = weights_[std::find(moved_.begin(), moved_.end(), true) - moved_.begin()];
+    for (double* each : {&slope.claimed, &slope.measured, &slope.left, &slope.right})
+      *each /= weight;
+    slope.error /= std::abs(weight);
+  }
+  return {parameter, element, value, slope, moved > 1};
 }
 
 Change Comparison::change_along(std::size_t parameter, const Direction& direction, double t) {

@@ -15,6 +15,7 @@ struct Finding {
   Index element;
   double value;  // of that element
   Slope slope;
+  bool is_weighted = false;  // several outputs moved, and the slope is that of their weighted sum
 };
 
 // The function is reduced to one number, the sum of its outputs under random weights of both signs.
@@ -45,6 +46,7 @@ class Comparison {
   Sandbox& sandbox_;
   std::vector<std::vector<double>> values_, gradients_;  // by parameter
   std::vector<double> outputs_, weights_;
+  std::vector<bool> moved_;  // by output, since the latest element was chosen
   bool has_nan_ = false;
   bool is_repeatable_ = true;
   std::uint64_t draws_ = 0;

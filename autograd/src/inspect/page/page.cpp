@@ -1,0 +1,161 @@
+// Writes the story as JSON into the page's template. viewer/story.d.ts describes that JSON.
+#include "inspect/page/page.hpp"
+
+#include <fmt/ranges.h>
+
+#include <gradus/rearrange.hpp>
+
+#include "base/text.hpp"
+#include "inspect/boxes.hpp"
+#include "inspect/page/template.hpp"
+#include "inspect/summary.hpp"
+
+namespace gradus::detail {
+namespace {
+
+constexpr Index most_cells_a_side = 16;
+constexpr std::uint32_t lines_around = 3;
+
+// A JSON string that is also safe inside a script element.
+std::string quoted_text(std::string_view text) {
+  std::string json = "\"";
+  for (const char letter : printable(text)) {
+    const bool is_special = std::string_view("\"\\<>&\n\t").find(letter) != std::string_view::npos;
+    is_special ? json += fmt::format("\\u{:04x}", int{letter}) : json += letter;
+  }
+  return json + '"';
+}
+
+std::string list(const std::vector<std::string>& items) {
+  return fmt::format("[{}]", fmt::join(items, ","));
+}
+
+std::string object(std::initializer_list<std::pair<const char*, std::string>> fields) {
+  std::vector<std::string> pairs;
+  for (const auto& [key, json] : fields) pairs.push_back(fmt::format("\"{}\":{}", key, json));
+  return fmt::format("{{{}}}", fmt::join(pairs, ","));
+}
+
+// A tensor as a matrix whose rows are its last axis. Of a large one, the top left corner.
+std::string tensor_json(const Tensor& t) {
+  if (!t.defined()) return "null";
+  const Index columns = t.rank() == 0 ? 1 : t.shape()[-1];
+  const Index rows = columns == 0 ? 0 : t.numel() / columns;
+  const Tensor corner =
+      slice(slice(reshape(t, {rows, columns}), 0, 0, most_cells_a_side), 1, 0, most_cells_a_side);
+  std::vector<std::string> cells;
+  for (const double cell : corner.to_vector<double>())
+    cells.push_back(quoted_text(short_number(cell)));
+  return object({{"text", quoted_text(Summary(t).text)},
+                 {"rows", std::to_string(corner.shape()[0])},
+                 {"columns", std::to_string(corner.shape()[1])},
+                 {"isCorner", corner.numel() < t.numel() ? "true" : "false"},
+                 {"cells", list(cells)}});
+}
+
+class Page {
+ public:
+  explicit Page(const Story& story)
+      : story_(story), boxes_(story.snapshot, story.options.max_nodes) {}
+
+  [[nodiscard]] std::string json() const {
+    std::vector<std::string> nodes;
+    for (const Box& box : boxes_.all) nodes.push_back(node_json(box));
+    // A folded box shows the step of the node whose value it shows.
+    std::vector<std::string> steps;
+    for (const SweptStep& step : story_.snapshot.steps) {
+      if (boxes_.all[boxes_.box_of[step.id]].item == step.id) steps.push_back(step_json(step));
+    }
+    std::vector<std::string> checks;
+    for (const CheckText& check : story_.checks) {
+      if (std::cmp_less(checks.size(), story_.options.max_nodes))
+        checks.push_back(check_json(check));
+    }
+    return object({{"folding", quoted_text(boxes_.folding)},
+                   {"nodes", list(nodes)},
+                   {"steps", list(steps)},
+                   {"checks", list(checks)}});
+  }
+
+ private:
+  [[nodiscard]] std::string source_json(Location where) const {
+    if (!story_.options.show_source || where.line() == 0) return "null";
+    // Only these few lines of the user's file go into the page.
+    const std::vector<std::string>& file = story_.source(where);
+    const std::uint32_t first = std::max(where.line(), lines_around + 1) - lines_around;
+    std::vector<std::string> lines;
+    for (auto line = first; line <= where.line() + lines_around && line <= file.size(); ++line) {
+      lines.push_back(quoted_text(file[line - 1]));
+    }
+    return object(
+        {{"file", quoted_text(std::filesystem::path(where.file_name()).filename().string())},
+         {"line", std::to_string(where.line())},
+         {"firstLine", std::to_string(first)},
+         {"lines", list(lines)}});
+  }
+
+  [[nodiscard]] std::string node_json(const Box& box) const {
+    const Item& item = story_.snapshot.items[box.item];
+    std::vector<std::string> path;
+    for (const ScopePath* scope = box.scope; scope != nullptr; scope = scope->parent) {
+      path.insert(path.begin(), quoted_text(scope->name));
+    }
+    return object({{"name", quoted_text(box.is_module ? box.title : story_.names[box.item])},
+                   {"kind", quoted_text(box.is_module ? "module" : kind_name(item.kind))},
+                   {"op", quoted_text(box.op)},
+                   {"shape", quoted_text(box.shape)},
+                   {"definition", quoted_text(story_.definition(box.item))},
+                   {"derivative", quoted_text(story_.derivative(box.item))},
+                   {"members", std::to_string(box.members)},
+                   {"module", list(path)},
+                   {"inputs", fmt::format("[{}]", fmt::join(box.inputs, ","))},
+                   {"value", tensor_json(item.value)},
+                   {"gradient", tensor_json(item.gradient)},
+                   {"valueWarning", quoted_text(box.value_warning)},
+                   {"gradientWarning", quoted_text(box.gradient_warning)},
+                   {"source", source_json(item.node->where)}});
+  }
+
+  [[nodiscard]] std::string step_json(const SweptStep& step) const {
+    std::vector<std::string> terms;
+    for (const Term& term : step.terms) {
+      if (std::cmp_greater_equal(terms.size(), story_.options.max_nodes)) break;
+      const TermText words = story_.tell(step, term);
+      const Id input = story_.snapshot.items[step.id].inputs[term.operand];
+      terms.push_back(object({{"node", std::to_string(boxes_.box_of[input])},
+                              {"target", quoted_text(words.target)},
+                              {"symbols", quoted_text(words.symbols)},
+                              {"numbers", quoted_text(words.numbers)},
+                              {"result", quoted_text(words.result)},
+                              {"note", quoted_text(words.note)},
+                              {"meeting", quoted_text(words.meeting)},
+                              {"term", tensor_json(term.term)},
+                              {"total", tensor_json(term.total)}}));
+    }
+    return object(
+        {{"node", std::to_string(boxes_.box_of[step.id])},
+         {"heading", quoted_text(story_.names[step.id] + " = " + story_.definition(step.id))},
+         {"terms", list(terms)}});
+  }
+
+  [[nodiscard]] std::string check_json(const CheckText& check) const {
+    return object({{"node", std::to_string(boxes_.box_of[check.id])},
+                   {"derivative", quoted_text(story_.derivative(check.id))},
+                   {"gradient", quoted_text(check.gradient)},
+                   {"difference", quoted_text(check.difference)},
+                   {"agrees", check.agrees ? "true" : "false"}});
+  }
+
+  const Story& story_;
+  Boxes boxes_;
+};
+
+}  // namespace
+
+std::string page_of(const Story& story) {
+  constexpr std::string_view marker = "STORY_JSON";
+  std::string page(page_template());
+  return page.replace(page.find(marker), marker.size(), Page(story).json());
+}
+
+}  // namespace gradus::detail
