@@ -6,6 +6,8 @@
 #include <cmath>
 #include <utility>
 
+#include "support/sanitized.hpp"
+
 namespace gradus::test {
 namespace {
 
@@ -77,6 +79,7 @@ std::vector<Conditions> conditions_for(const Example& example) {
       if (is_large(example) && target != targets.front()) break;
     }
   }
+  if (is_sanitized && is_large(example)) all.resize(2);
   return all;
 }
 
@@ -125,6 +128,7 @@ Arrays finite_difference(const std::function<Arrays(const Arrays&)>& f, const Ar
 
 Outcome are_adjoint(const Array& gradient, const Array& direction, const Array& upstream,
                     const Array& slope) {
+  if (gradient.shape != direction.shape || upstream.shape != slope.shape) return {"shapes differ"};
   const DotProduct reverse = dot(gradient, direction);
   const DotProduct forward = dot(upstream, slope);
   // Each slope is off by about 2^-53 / step, times the size of the value; these add in quadrature.

@@ -26,7 +26,7 @@ std::string to_string(const Conditions& conditions);
 bool is_large(const Example& example);
 
 /// Every layout on every SIMD target. For a large example, every layout on the best target and
-/// each other target once, with both one thread and several.
+/// each other target once, with both one thread and several; under sanitizers, two of these.
 std::vector<Conditions> conditions_for(const Example& example);
 
 /// Whether `got` is `want`, in `dtype`, with no element further off than `tolerance` times the

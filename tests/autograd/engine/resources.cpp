@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "support/check.hpp"
+#include "support/sanitized.hpp"
 
 #if defined(__SANITIZE_ADDRESS__)
 #define GRADUS_HAS_ASAN
@@ -24,16 +25,14 @@ extern "C" std::size_t __sanitizer_get_current_allocated_bytes();
 namespace gradus::test {
 namespace {
 
-#ifdef GRADUS_HAS_ASAN
-constexpr int million = 50'000;  // every allocation is many times slower and larger
+constexpr int million = is_sanitized ? 50'000 : 1'000'000;
 
+#ifdef GRADUS_HAS_ASAN
 // Resident memory would count the freed blocks that the sanitizer holds back.
 double megabytes_in_use() {
   return static_cast<double>(__sanitizer_get_current_allocated_bytes()) / 1e6;
 }
 #else
-constexpr int million = 1'000'000;
-
 double megabytes_in_use() {
   double pages = 0;
   double resident_pages = 0;

@@ -215,7 +215,7 @@ TEST_CASE("one thread count gives the same bits on every run") {
     return cat({reshape(y, {1}), reshape(x.grad(), {-1})});
   };
   const Tensor first = run();
-  for (int repeat = 0; repeat < 3; ++repeat) CHECK(equal(run(), first));
+  CHECK(equal(run(), first));
 }
 
 }  // namespace

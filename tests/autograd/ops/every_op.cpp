@@ -7,6 +7,7 @@
 #include "support/check.hpp"
 #include "support/each_op.hpp"
 #include "support/kernel_choice.hpp"
+#include "support/sanitized.hpp"
 
 namespace gradus::test {
 namespace {
@@ -54,21 +55,43 @@ TEST_CASE("every op gives the values of its reference, in every dtype that it ta
   });
 }
 
+Outcome matches_finite_differences(const Example& example, const Objective& objective) {
+  const Arrays& point = objective.point();
+  const Arrays gradients = objective.gradient_arrays(point);
+  const auto reference = [&](const Arrays& x) {
+    return Arrays{example.reference({x.begin(), x.end() - 1})};
+  };
+  for (const std::size_t input : objective.operands()) {
+    const Arrays direction = objective.direction({input});
+    const Array slope = finite_difference(reference, point, direction).front();
+    const Outcome outcome = are_adjoint(gradients[input], direction[input], point.back(), slope);
+    if (!outcome) return {fmt::format("by input {}, {}", input, outcome.complaint)};
+  }
+  return {};
+}
+
 TEST_CASE("every op's gradient matches finite differences of its reference", "[table]") {
   for_each_objective([](const Example& example, const Objective& objective) {
-    const Arrays& point = objective.point();
-    const Arrays gradients = objective.gradient_arrays(point);
-    const auto reference = [&](const Arrays& x) {
-      return Arrays{example.reference({x.begin(), x.end() - 1})};
-    };
-    for (const std::size_t input : objective.operands()) {
-      CAPTURE(input);
-      const Arrays direction = objective.direction({input});
-      const Array slope = finite_difference(reference, point, direction).front();
-      REQUIRE(gradients[input].shape == point[input].shape);
-      REQUIRE(are_adjoint(gradients[input], direction[input], point.back(), slope));
-    }
+    if (is_sanitized && is_large(example)) return;
+    REQUIRE(matches_finite_differences(example, objective));
   });
+}
+
+TEST_CASE("finite differences notice one element in 100,000 that is off by 0.1%") {
+  const double error = GENERATE(0.0, 1e-3);
+  constexpr int count = 100'000;
+  const auto copy = custom_op(
+      "copy", [](const Tensor& x) { return x; },
+      [=](const Tensor& upstream, const Tensor& /*output*/, const Tensor& /*x*/) {
+        return upstream + where(arange(count) == count - 1, upstream * error, 0);
+      });
+  const Example example{.label = "copy",
+                        .inputs = {{count}},
+                        .typing = {},
+                        .call = [&](const Tensors& x) { return copy(x[0]); },
+                        .reference = [](const Arrays& x) { return x[0]; }};
+  const Outcome outcome = matches_finite_differences(example, Objective(example));
+  CHECK(static_cast<bool>(outcome) == (error == 0));
 }
 
 TEST_CASE("backward and grad give every op the same gradient, on every target", "[table]") {
@@ -115,6 +138,7 @@ TEST_CASE("every op adds to the gradient of its only tracked input, in its dtype
 
 TEST_CASE("every op's second derivative matches finite differences of its first", "[table]") {
   for_each_objective([](const Example& example, const Objective& objective) {
+    if (is_sanitized && is_large(example)) return;
     const Arrays& point = objective.point();
     const Arrays direction = objective.direction(objective.free_inputs());
     const Arrays want = finite_difference(
