@@ -25,8 +25,10 @@ function(gradus_add_test_library name)
 endfunction()
 
 gradus_add_test_library(support)
-target_compile_definitions(test_support PUBLIC GRADUS_IS_SANITIZED=$<BOOL:${GRADUS_SANITIZE}>)
 gradus_add_test_library(op_table test_support)
+if(GRADUS_SANITIZE)
+  target_compile_definitions(test_support PUBLIC GRADUS_IS_SANITIZED)
+endif()
 
 # Test cases spend their time inside the libraries, so optimising them would only slow the build.
 function(gradus_use_catch target)

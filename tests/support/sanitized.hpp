@@ -3,6 +3,10 @@
 
 namespace gradus::test {
 
-inline constexpr bool is_sanitized = GRADUS_IS_SANITIZED != 0;
+#ifdef GRADUS_IS_SANITIZED
+inline constexpr bool is_sanitized = true;
+#else
+inline constexpr bool is_sanitized = false;
+#endif
 
 }  // namespace gradus::test
