@@ -5,6 +5,12 @@ if(OpenMP_CXX_FOUND)
   target_link_libraries(gradus_autograd PRIVATE OpenMP::OpenMP_CXX)
 endif()
 
+if(Eigen3_FOUND)
+  # Eigen's own threads would ignore set_num_threads.
+  target_compile_definitions(gradus_autograd PRIVATE GRADUS_WITH_EIGEN EIGEN_DONT_PARALLELIZE)
+  target_link_libraries(gradus_autograd PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
+endif()
+
 target_compile_options(
   gradus_autograd
   PRIVATE -fwrapv # i64 tensors wrap around, as NumPy's do

@@ -13,6 +13,9 @@ find_package(Threads REQUIRED)
 find_package(OpenMP QUIET COMPONENTS CXX)
 add_feature_info(threads OpenMP_CXX_FOUND "kernels use one core without OpenMP (libomp-dev)")
 
+find_package(Eigen3 QUIET NO_MODULE)
+add_feature_info(linalg Eigen3_FOUND "gradus::linalg needs Eigen (libeigen3-dev)")
+
 find_package(ZLIB QUIET)
 add_feature_info(idx ZLIB_FOUND "load_idx needs zlib (zlib1g-dev)")
 

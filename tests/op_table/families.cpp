@@ -140,8 +140,8 @@ std::vector<Arguments> every_axis(int fewest, Domain domain) {
 }
 
 OpRow reduction(const std::string& name, Tensor (*whole)(const Tensor&, Location),
-                Tensor (*along)(const Tensor&, Integer, bool, Location),
-                const naive::Function& value, Typing typing, int fewest, Domain domain) {
+                const Along& along, const naive::Function& value, Typing typing, int fewest,
+                Domain domain) {
   std::vector<Arguments> calls = every_axis(fewest, domain);
   for (std::size_t i = 0; i < calls.size(); ++i) calls[i].integers.push_back(i % 2 == 0 ? 0 : 1);
   for (const Integers& shape : reduction_shapes) {
@@ -151,7 +151,7 @@ OpRow reduction(const std::string& name, Tensor (*whole)(const Tensor&, Location
   }
   const auto call = [=](const Tensors& x, const Integers& n) {
     const Location here = Location::current();
-    return n.empty() ? whole(x[0], here) : along(x[0], n[0], n[1] != 0, here);
+    return n.empty() ? whole(x[0], here) : along.call(x[0], n[0], n[1] != 0, here);
   };
   const auto reference = [=](const Arrays& x, const Integers& n) {
     return n.empty() ? naive::reduce(value, x[0]) : naive::reduce(value, x[0], n[0], n[1] != 0);

@@ -18,10 +18,19 @@ OpRow binary(const std::string& name, Tensor (*call)(const Operand&, const Opera
              const std::function<Real(Real, Real)>& value, Typing typing, Accuracy accuracy,
              Domain first = {}, Domain second = {});
 
+/// A reduction along axes, whether its parameter takes one axis or several.
+struct Along {
+  Along(Tensor (*one)(const Tensor&, Integer, bool, Location)) : call(one) {}
+  Along(Tensor (*several)(const Tensor&, const gradus::Integers&, bool, Location))
+      : call(several) {}
+
+  std::function<Tensor(const Tensor&, std::int64_t, bool, Location)> call;
+};
+
 /// Reductions get every axis of many shapes, wherever it has at least `fewest` elements.
 OpRow reduction(const std::string& name, Tensor (*whole)(const Tensor&, Location),
-                Tensor (*along)(const Tensor&, Integer, bool, Location),
-                const naive::Function& value, Typing typing, int fewest, Domain domain = {});
+                const Along& along, const naive::Function& value, Typing typing, int fewest,
+                Domain domain = {});
 
 /// The tensor arguments and the integer arguments of one call.
 struct Arguments {

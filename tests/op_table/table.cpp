@@ -82,17 +82,17 @@ Rows pointwise_ops() {
 
 Rows reductions() {
   return {
-      reduction("sum", sum, sum, naive::sum, to_total, 0),
-      reduction("mean", mean, mean, naive::mean, to_float, 1),
-      reduction("prod", prod, prod, naive::prod, to_total, 0, factors),
-      reduction("max", max, max, naive::max, any_dtype, 1, distinct),
-      reduction("min", min, min, naive::min, any_dtype, 1, distinct),
-      reduction("argmax", argmax, argmax, naive::argmax, to_position, 1),
-      reduction("logsumexp", logsumexp, logsumexp, naive::logsumexp, to_float, 1),
-      reduction("var", var, var, naive::var, to_float, 2),
+      reduction("sum", sum, {sum}, naive::sum, to_total, 0),
+      reduction("mean", mean, {mean}, naive::mean, to_float, 1),
+      reduction("prod", prod, {prod}, naive::prod, to_total, 0, factors),
+      reduction("max", max, {max}, naive::max, any_dtype, 1, distinct),
+      reduction("min", min, {min}, naive::min, any_dtype, 1, distinct),
+      reduction("argmax", argmax, {argmax}, naive::argmax, to_position, 1),
+      reduction("logsumexp", logsumexp, {logsumexp}, naive::logsumexp, to_float, 1),
+      reduction("var", var, {var}, naive::var, to_float, 2),
       // Of two elements it is |a - b| / √2, and random pairs come too close to that kink for f32.
-      reduction("stddev", stddev, stddev, naive::stddev, to_float, 3),
-      reduction("norm", norm, norm, naive::norm, to_float, 0),
+      reduction("stddev", stddev, {stddev}, naive::stddev, to_float, 3),
+      reduction("norm", norm, {norm}, naive::norm, to_float, 0),
       listed(
           "softmax", [](auto& x, auto& n) { return softmax(x[0], n[0]); }, naive::softmax, to_float,
           every_axis(1)),

@@ -9,7 +9,11 @@
 #include <gradus/explain.hpp>
 #include <gradus/grad.hpp>
 #include <gradus/gradcheck.hpp>
+#include <gradus/hooks.hpp>
+#include <gradus/indexing.hpp>
+#include <gradus/linalg.hpp>
 #include <gradus/matmul.hpp>
+#include <gradus/memory.hpp>
 #include <gradus/pointwise.hpp>
 #include <gradus/print.hpp>
 #include <gradus/random.hpp>
@@ -18,3 +22,4 @@
 #include <gradus/runtime.hpp>
 #include <gradus/shape.hpp>
 #include <gradus/tensor.hpp>
+#include <gradus/transforms.hpp>

@@ -64,11 +64,14 @@ class CustomOp<std::index_sequence<i...>> {
  public:
   template <class Forward, class Backward>
   CustomOp(std::string name, Forward forward, Backward backward)
-      : op_(make_custom_op(
-            {std::move(name), [forward](Tensors inputs) -> Tensor { return forward(inputs[i]...); },
-             [backward](const Tensor& upstream, const Tensor& output, Tensors inputs) {
-               return as_tensors(backward(upstream, output, inputs[i]...));
-             }})) {}
+      : op_(make_custom_op({std::move(name),
+                            [forward = std::move(forward)](Tensors inputs) -> Tensor {
+                              return forward(inputs[i]...);
+                            },
+                            [backward = std::move(backward)](const Tensor& upstream,
+                                                             const Tensor& output, Tensors inputs) {
+                              return as_tensors(backward(upstream, output, inputs[i]...));
+                            }})) {}
 
   Tensor operator()(TensorArgument<i>... inputs, Location where = Location::current()) const {
     return apply_custom_op(op_, std::array{inputs...}, where);

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <gradus/print.hpp>
 #include <gradus/tensor.hpp>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -22,7 +23,7 @@ extern constinit thread_local CallSite call_site;
 
 struct ScopePath;
 
-[[noreturn]] void throw_error(fmt::string_view format, fmt::format_args arguments);
+[[noreturn]] void throw_error(std::string message);
 
 }  // namespace detail
 
@@ -67,7 +68,7 @@ class Callback {
 /// Throws an `Error` that reads "name: message (at file:line)", from the current `Call`.
 template <class... Arguments>
 [[noreturn]] void fail(fmt::format_string<Arguments...> message, Arguments&&... arguments) {
-  detail::throw_error(message, fmt::make_format_args(arguments...));
+  detail::throw_error(fmt::format(message, std::forward<Arguments>(arguments)...));
 }
 
 /// While it is alive, new nodes on this thread belong to the module `name`, inside the scopes that

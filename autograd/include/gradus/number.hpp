@@ -6,6 +6,9 @@
 #include <gradus/dtype.hpp>
 #include <gradus/error.hpp>
 #include <initializer_list>
+#include <span>
+#include <utility>
+#include <vector>
 
 namespace gradus {
 
@@ -16,6 +19,25 @@ struct Integer {
   constexpr Integer(T number) : value(static_cast<std::int64_t>(number)) {}
 
   std::int64_t value;
+};
+
+/// One integer or several, such as the axes in `sum(t, 0)` and `sum(t, {0, 2})`.
+struct Integers {
+  template <std::convertible_to<Integer> T>
+  Integers(T number) : one_(Integer(number).value), is_one_(true) {}
+  Integers(std::initializer_list<Integer> numbers) {
+    for (const Integer number : numbers) several_.push_back(number.value);
+  }
+  Integers(std::vector<std::int64_t> numbers) : several_(std::move(numbers)) {}
+
+  [[nodiscard]] std::span<const std::int64_t> values() const {
+    return is_one_ ? std::span(&one_, 1) : std::span<const std::int64_t>(several_);
+  }
+
+ private:
+  std::int64_t one_ = 0;
+  bool is_one_ = false;
+  std::vector<std::int64_t> several_;
 };
 
 /// The `i` of `t[i]`, with the line on which it was written.

@@ -28,7 +28,55 @@ Tensor sqrt(const Tensor& x, Location where = Location::current());
 Tensor sin(const Tensor& x, Location where = Location::current());
 Tensor cos(const Tensor& x, Location where = Location::current());
 Tensor tanh(const Tensor& x, Location where = Location::current());
+Tensor expm1(const Tensor& x, Location where = Location::current());
+Tensor log2(const Tensor& x, Location where = Location::current());
+Tensor log10(const Tensor& x, Location where = Location::current());
+Tensor tan(const Tensor& x, Location where = Location::current());
+Tensor asin(const Tensor& x, Location where = Location::current());
+Tensor acos(const Tensor& x, Location where = Location::current());
+Tensor atan(const Tensor& x, Location where = Location::current());
+Tensor sinh(const Tensor& x, Location where = Location::current());
+Tensor cosh(const Tensor& x, Location where = Location::current());
+Tensor erf(const Tensor& x, Location where = Location::current());
+Tensor erfc(const Tensor& x, Location where = Location::current());
+Tensor lgamma(const Tensor& x, Location where = Location::current());
 Tensor pow(const Operand& base, const Operand& exponent);
+Tensor atan2(const Operand& y, const Operand& x);
+Tensor hypot(const Operand& a, const Operand& b);
+
+/// 1 / x, and 1 / sqrt(x).
+Tensor reciprocal(const Tensor& x, Location where = Location::current());
+Tensor rsqrt(const Tensor& x, Location where = Location::current());
+
+/// The derivative of lgamma, and derivative number `n` of that, up to 32.
+Tensor digamma(const Tensor& x, Location where = Location::current());
+Tensor polygamma(int n, const Tensor& x, Location where = Location::current());
+
+/// log(exp(a) + exp(b)), without overflow.
+Tensor logaddexp(const Operand& a, const Operand& b);
+
+/// Steps, with slope 0 everywhere. `round` takes a half to the even side.
+Tensor sign(const Tensor& x, Location where = Location::current());
+Tensor floor(const Tensor& x, Location where = Location::current());
+Tensor ceil(const Tensor& x, Location where = Location::current());
+Tensor round(const Tensor& x, Location where = Location::current());
+
+/// Tests. They give booleans.
+Tensor isnan(const Tensor& x, Location where = Location::current());
+Tensor isinf(const Tensor& x, Location where = Location::current());
+Tensor isfinite(const Tensor& x, Location where = Location::current());
+
+/// Logic, in which any non-zero number is true. They give booleans.
+Tensor logical_and(const Operand& a, const Operand& b);
+Tensor logical_or(const Operand& a, const Operand& b);
+Tensor logical_xor(const Operand& a, const Operand& b);
+Tensor logical_not(const Tensor& x, Location where = Location::current());
+
+/// The same, for booleans only.
+Tensor operator&(const Operand& a, const Operand& b);
+Tensor operator|(const Operand& a, const Operand& b);
+Tensor operator^(const Operand& a, const Operand& b);
+Tensor operator~(const Operand& x);
 
 /// x * x.
 Tensor square(const Tensor& x, Location where = Location::current());

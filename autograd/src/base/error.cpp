@@ -10,8 +10,7 @@ std::string describe(Location where) {
   return fmt::format("{}:{}", where.file_name(), where.line());
 }
 
-void throw_error(fmt::string_view format, fmt::format_args arguments) {
-  std::string message = fmt::vformat(format, arguments);
+void throw_error(std::string message) {
   if (call_site.name != nullptr) message = fmt::format("{}: {}", call_site.name, message);
   if (call_site.where.line() != 0) message += fmt::format(" (at {})", describe(call_site.where));
   throw Error(message);

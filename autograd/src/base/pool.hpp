@@ -82,7 +82,9 @@ struct Allocator {
   Allocator(const Allocator<Other>& /*other*/) {}
 
   T* allocate(std::size_t count) { return static_cast<T*>(pool::allocate(size_for(count))); }
-  void deallocate(T* block, std::size_t count) { pool::deallocate(block, size_for(count)); }
+  void deallocate(T* block, std::size_t count) {
+    pool::deallocate(static_cast<void*>(block), size_for(count));
+  }
   bool operator==(const Allocator&) const = default;
 
  private:

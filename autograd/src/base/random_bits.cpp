@@ -12,7 +12,7 @@ std::atomic<std::uint64_t> shared_draws = 0;
 
 void manual_seed(std::uint64_t seed) {
   if (detail::private_keys != nullptr) {
-    *detail::private_keys = {seed, 0};
+    if (detail::private_keys->given.empty()) *detail::private_keys = {seed, 0};
   } else {
     shared_seed = seed;
     shared_draws = 0;
@@ -22,14 +22,20 @@ void manual_seed(std::uint64_t seed) {
 namespace detail {
 
 constinit thread_local KeyStream* private_keys = nullptr;
+constinit thread_local KeyLog* key_log = nullptr;
 
 KeyStream current_key_stream() {
   return private_keys != nullptr ? *private_keys : KeyStream{shared_seed, shared_draws};
 }
 
 std::uint64_t next_key() {
-  if (private_keys != nullptr) return random_bits(private_keys->seed, private_keys->draws++);
-  return random_bits(shared_seed, shared_draws++);
+  const KeyStream at =
+      private_keys != nullptr ? *private_keys : KeyStream{shared_seed, shared_draws++};
+  if (private_keys != nullptr) ++private_keys->draws;
+  const std::uint64_t key =
+      at.draws < at.given.size() ? at.given[at.draws] : random_bits(at.seed, at.draws);
+  if (key_log != nullptr) key_log->push_back(key);
+  return key;
 }
 
 }  // namespace detail

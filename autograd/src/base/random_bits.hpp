@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <vector>
 
 namespace gradus::detail {
 
@@ -21,9 +23,14 @@ constexpr std::uint64_t random_bits(std::uint64_t key, std::uint64_t position) {
 
 // A place in the sequence of keys.
 struct KeyStream {
-  std::uint64_t seed;
-  std::uint64_t draws;
+  std::uint64_t seed = 0;
+  std::uint64_t draws = 0;
+  std::span<const std::uint64_t> given = {};  // the first keys, if they are to be repeated
 };
+
+// While it is set, it receives each key that this thread takes.
+using KeyLog = std::vector<std::uint64_t>;
+extern constinit thread_local KeyLog* key_log;
 
 // While it is set, this thread takes its keys from there and leaves the shared stream alone.
 extern constinit thread_local KeyStream* private_keys;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <utility>
 
 #include "base/counter.hpp"
@@ -16,8 +17,16 @@ class Storage {
   Storage() = default;
   explicit Storage(std::int64_t bytes) {
     const auto size = pool::class_of(sizeof(Header) + alignment + static_cast<std::size_t>(bytes));
-    header_ = new (pool::allocate(size)) Header{Counter(1), bytes, size};
+    header_ = new (pool::allocate(size)) Header{Counter(1), bytes, size, false};
   }
+
+  // Holds no elements, but keeps the owner of some other memory alive.
+  explicit Storage(std::shared_ptr<const void> owner) : Storage(sizeof owner) {
+    new (data()) Owner(std::move(owner));
+    header_->bytes = 0;
+    header_->is_borrowed = true;
+  }
+
   Storage(const Storage& other) : header_(other.header_) {
     if (header_ != nullptr) header_->owners.add(1);
   }
@@ -27,11 +36,16 @@ class Storage {
     return *this;
   }
   ~Storage() {
-    if (header_ != nullptr && header_->owners.drop(1)) pool::deallocate(header_, header_->size);
+    if (header_ == nullptr || !header_->owners.drop(1)) return;
+    if (header_->is_borrowed) std::destroy_at(data<Owner>());
+    pool::deallocate(header_, header_->size);
   }
 
   explicit operator bool() const { return header_ != nullptr; }
-  [[nodiscard]] bool is_shared() const { return header_ != nullptr && header_->owners.get() > 1; }
+  [[nodiscard]] bool is_borrowed() const { return header_ != nullptr && header_->is_borrowed; }
+  [[nodiscard]] bool is_shared() const {
+    return header_ != nullptr && (header_->owners.get() > 1 || header_->is_borrowed);
+  }
   [[nodiscard]] std::int64_t bytes() const { return header_ != nullptr ? header_->bytes : 0; }
 
   template <class T = std::byte>
@@ -43,10 +57,13 @@ class Storage {
  private:
   static constexpr std::size_t alignment = 64;
 
+  using Owner = std::shared_ptr<const void>;
+
   struct Header {
     Counter owners;
     std::int64_t bytes;
     pool::SizeClass size;
+    bool is_borrowed;
   };
 
   Header* header_ = nullptr;

@@ -41,10 +41,21 @@ Index checked_axis(Index axis, Sizes dims, Index extra) {
   return axis < 0 ? axis + rank : axis;
 }
 
+Axes checked_axes(Sizes axes, Sizes dims) {
+  Axes all = 0;
+  for (const Index given : axes) {
+    const Index axis = checked_axis(given, dims);
+    if (has_axis(all, axis)) fail("axis {} of the shape {} is given twice", axis, Shape(dims));
+    all |= axis_bit(axis);
+  }
+  return all;
+}
+
 // Only the first `rank` sizes and strides are ever read, and every op makes a Layout.
 // NOLINTBEGIN(*-member-init)
 Layout::Layout(DType element_type, Sizes dims)
     : dtype(element_type), rank(static_cast<int>(dims.size())), is_view(false) {
+  if (rank > max_rank) fail("the result would have rank {}: the limit is {}", rank, max_rank);
   checked_count(dims);
   Index stride = 1;
   for (int axis = rank - 1; axis >= 0; --axis) {

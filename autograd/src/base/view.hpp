@@ -88,4 +88,7 @@ Shape broadcast_shapes(Sizes a, Sizes b);
 // `axis` counted from the front. Fails if `dims`, with `extra` more axes, has no such axis.
 Index checked_axis(Index axis, Sizes dims, Index extra = 0);
 
+// The same for several, of which none may come twice.
+Axes checked_axes(Sizes axes, Sizes dims);
+
 }  // namespace gradus::detail

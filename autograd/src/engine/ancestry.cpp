@@ -49,7 +49,7 @@ Ancestry::Ancestry(Node& root, std::span<Node* const> targets)
   members_.reserve(usual_size + levels);
   order_.reserve(usual_size + levels);
   input_places_.reserve(2 * (usual_size + levels));
-  leaves_.reserve(usual_size);
+  ends_.reserve(usual_size);
 
   admit(root);
   for (std::uint32_t level = levels; level > 0; --level) {
@@ -65,10 +65,13 @@ Ancestry::Ancestry(Node& root, std::span<Node* const> targets)
       }
     }
   }
-  for (Place at = first_at_depth_[0]; at != nowhere; at = members_[at].next_at_depth) {
-    if (node(at).role == Role::variable) leaves_.push_back(at);
+  if (!targets.empty()) {
+    keep_paths_to(targets);
+    return;
   }
-  if (!targets.empty()) keep_paths_to(targets);
+  for (Place at = first_at_depth_[0]; at != nowhere; at = members_[at].next_at_depth) {
+    ends_.push_back(at);
+  }
 }
 
 Place Ancestry::find(const Node& target) const {
@@ -81,14 +84,26 @@ void Ancestry::keep_paths_to(std::span<Node* const> targets) {
   for (const Node* target : targets) {
     if (const Place place = find(*target); place != nowhere) uses[place] = is_target;
   }
+  const pool::Vector<Use> at_first = uses;
   for (auto place = order_.rbegin(); place != order_.rend(); ++place) {
     Place* first = input_places_.data() + members_[*place].first_input;
+    bool leads_elsewhere = false;
     for (Place& input : std::span(first, node(*place).input_count)) {
-      if (input != nowhere && uses[input] == none) input = nowhere;
-      if (input != nowhere) uses[*place] = leads_to_target;
+      if (input == nowhere) continue;
+      if (uses[input] == none) {
+        input = nowhere;
+        leads_elsewhere = true;
+      } else {
+        uses[*place] = leads_to_target;
+      }
     }
+    has_other_sources_ = has_other_sources_ || (leads_elsewhere && at_first[*place] != is_target);
   }
+  has_other_sources_ = has_other_sources_ || uses[0] == none;
   std::erase_if(order_, [&](Place place) { return uses[place] != leads_to_target; });
+  for (Place place = 0; place < uses.size(); ++place) {
+    if (uses[place] == is_target) ends_.push_back(place);
+  }
 }
 
 }  // namespace gradus::detail

@@ -29,8 +29,11 @@ class Ancestry {
   // The nodes that have a gradient to pass on, each after all that use it.
   [[nodiscard]] std::span<const Place> order() const { return order_; }
 
-  // The variables that were reached.
-  [[nodiscard]] std::span<const Place> leaves() const { return leaves_; }
+  // The nodes at which gradients stop: variables, or targets with no other target behind them.
+  [[nodiscard]] std::span<const Place> ends() const { return ends_; }
+
+  // Whether the root also depends on a tracked tensor by a path that passes no target.
+  [[nodiscard]] bool has_other_sources() const { return has_other_sources_; }
 
   // False if it is certain that no node was swept before, or has an input that was written since.
   [[nodiscard]] bool may_be_stale() const { return may_be_stale_; }
@@ -60,11 +63,12 @@ class Ancestry {
   pool::Vector<Member> members_;
   pool::Vector<Place> input_places_;
   pool::Vector<Place> order_;
-  pool::Vector<Place> leaves_;
+  pool::Vector<Place> ends_;
   pool::Vector<Place> first_at_depth_;
   pool::Vector<Known> table_;  // a hash table of the members that can be met twice
   std::size_t table_count_ = 0;
   bool may_be_stale_ = false;
+  bool has_other_sources_ = false;
 };
 
 }  // namespace gradus::detail

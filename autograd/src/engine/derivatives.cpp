@@ -4,8 +4,10 @@
 #include <gradus/create.hpp>
 #include <gradus/grad.hpp>
 
+#include "base/scoped.hpp"
 #include "engine/sweep.hpp"
 #include "graph/make_node.hpp"
+#include "ops/broadcast.hpp"
 #include "ops/identity.hpp"
 
 namespace gradus {
@@ -30,6 +32,9 @@ Tensor detail::unit_upstream(const Tensor& y, const char* way_out) {
 namespace {
 
 void add_to_variable(Node& variable, Tensor term) {
+  // A gradient must not change with the user's own memory.
+  if (node_of(term).storage.is_borrowed())
+    term = copy_as(term, variable.value.dtype, variable.value.dims());
   const std::lock_guard guard(variable.annex->gradient_lock);
   Tensor& stored = variable.annex->gradient;
   if (stored.defined()) {
@@ -55,10 +60,14 @@ void sweep_into_variables(const Tensor& y, Tensor upstream, BackwardOptions opti
   const NoGrad untracked;
   Sweep sweep(node_of(y),
               {.releases = !options.retain, .keeps_named = true, .keeps_all = options.keep_grads});
+  pool::Vector<Node*> variables;
+  for (const Place place : sweep.ancestry().ends()) {
+    variables.push_back(&to_write(sweep.ancestry().node(place)));
+  }
   sweep.run(std::move(upstream));
-  for (const Place place : sweep.ancestry().leaves()) {
-    Tensor gradient = sweep.take(place);
-    if (gradient.defined()) add_to_variable(sweep.ancestry().node(place), std::move(gradient));
+  for (std::size_t i = 0; i < variables.size(); ++i) {
+    Tensor gradient = sweep.take(sweep.ancestry().ends()[i]);
+    if (gradient.defined()) add_to_variable(*variables[i], std::move(gradient));
   }
   for (const Place place : sweep.kept()) {
     keep_in_intermediate(sweep.ancestry().node(place), sweep.take(place));
@@ -83,15 +92,15 @@ void Tensor::backward(const Tensor& upstream, BackwardOptions options, Location 
   sweep_into_variables(*this, detach(upstream), options);
 }
 
-std::vector<Tensor> grad(const Tensor& y, const std::vector<Tensor>& xs, Location where) {
+std::vector<Tensor> grad(const Tensor& y, const std::vector<Tensor>& xs, GradOptions options,
+                         Location where) {
   const Call call("grad", where);
   Tensor upstream = unit_upstream(y, "reduce it with sum");
   if (xs.empty()) return {};
   pool::Vector<Node*> targets;
   for (const Tensor& x : xs) {
     require_tracked(x);
-    targets.push_back(modes.interceptor != nullptr ? &modes.interceptor->to_read(node_of(x))
-                                                   : &node_of(x));
+    targets.push_back(&stand_in(node_of(x)));
   }
   Sweep sweep(node_of(y), {.targets = targets});
   for (const Node* target : targets) {
@@ -101,14 +110,14 @@ std::vector<Tensor> grad(const Tensor& y, const std::vector<Tensor>& xs, Locatio
         "take the gradient by the variable",
         describe(*target));
   }
+  const Scoped tracking(modes.tracking, modes.tracking && options.create_graph);
   sweep.run(std::move(upstream));
 
   std::vector<Tensor> gradients;
   gradients.reserve(xs.size());
   for (std::size_t i = 0; i < xs.size(); ++i) {
     const View& value = targets[i]->value;
-    const Place place = sweep.ancestry().find(*targets[i]);
-    const Tensor gradient = place != nowhere ? sweep.peek(place) : Tensor();
+    const Tensor gradient = sweep.gradient_of(*targets[i]);
     // Tied to x even if it is constant, so that it can always be differentiated again.
     gradients.push_back(
         depending_on(gradient.defined() ? gradient : zeros(value.shape(), value.dtype), xs[i]));
@@ -116,8 +125,8 @@ std::vector<Tensor> grad(const Tensor& y, const std::vector<Tensor>& xs, Locatio
   return gradients;
 }
 
-Tensor grad(const Tensor& y, const Tensor& x, Location where) {
-  return grad(y, std::vector{x}, where).front();
+Tensor grad(const Tensor& y, const Tensor& x, GradOptions options, Location where) {
+  return grad(y, std::vector{x}, options, where).front();
 }
 
 }  // namespace gradus

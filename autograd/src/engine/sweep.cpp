@@ -3,6 +3,7 @@
 #include "engine/sweep.hpp"
 
 #include "base/scoped.hpp"
+#include "engine/hooks.hpp"
 #include "ops/identity.hpp"
 
 namespace gradus::detail {
@@ -27,14 +28,19 @@ void check_can_sweep(const Node& node) {
 
 }  // namespace
 
+void check_fresh(const Ancestry& ancestry) {
+  if (!ancestry.may_be_stale()) return;
+  for (const Place place : ancestry.order()) check_can_sweep(ancestry.node(place));
+}
+
 Sweep::Sweep(Node& root, const SweepOptions& options)
-    : options_(options), ancestry_(root, options.targets), sums_(ancestry_.size()) {
-  if (!ancestry_.may_be_stale()) return;
-  for (const Place place : ancestry_.order()) check_can_sweep(ancestry_.node(place));
+    : options_(options), ancestry_(root, options.targets) {
+  check_fresh(ancestry_);
 }
 
 void Sweep::run(Tensor upstream) {
   const bool is_eager = modes.is_eager() && options_.observer == nullptr;
+  sums_ = pool::Vector<GradientSum>(ancestry_.size());
   for (const Node* target : options_.targets) {
     if (const Place place = ancestry_.find(*target); place != nowhere) sums_[place].keep();
   }
@@ -49,6 +55,7 @@ void Sweep::run(Tensor upstream) {
       gradient.keep();
     }
     if (gradient.has_arrived()) {
+      if (node.has_hooks()) run_hooks(place);
       is_eager&& node.of_scalars ? scalar_step(node, gradient.number())
                                  : tensor_step(node, gradient.take(node.value));
     }
@@ -56,6 +63,9 @@ void Sweep::run(Tensor upstream) {
       node.swept = true;
       if (!node.of_scalars) node.release_values();
     }
+  }
+  for (const Place place : ancestry_.ends()) {
+    if (ancestry_.node(place).has_hooks() && sums_[place].has_arrived()) run_hooks(place);
   }
 }
 
@@ -73,27 +83,37 @@ void Sweep::tensor_step(Node& node, const Tensor& upstream) {
   // What the rule computes belongs to the line and the module of the node.
   const Scoped line(call_site.where, node.where);
   const Scoped scope(modes.scope, node.scope);
-  const Step step{node, upstream};
+  const Step step{{node}, upstream};
   if (options_.observer != nullptr) options_.observer->on_step(node, upstream);
   if (node.op->family == Family::fused && modes.tracking) return composed_step(step);
   node.op->backward(step, *this);
 }
 
+Composition::Composition(const Applied& applied) {
+  const Scoped tracking(modes.tracking, true);
+  for (std::size_t i = 0; i < applied.node.input_count; ++i)
+    inputs.push_back(alias(applied.input(i)));
+  result = applied.node.op->compose(inputs, applied.attributes());
+}
+
 // A fused op's own backward rule cannot be differentiated, so sweep through its composition.
 void Sweep::composed_step(const Step& step) {
-  pool::Vector<Tensor> inputs;
+  const Composition composition(step);
   pool::Vector<Node*> targets;
-  for (std::size_t i = 0; i < step.node.input_count; ++i) {
-    inputs.push_back(alias(step.input(i)));
-    if (wants(i)) targets.push_back(&node_of(inputs.back()));
+  for (std::size_t i = 0; i < composition.inputs.size(); ++i) {
+    if (wants(i)) targets.push_back(&node_of(composition.inputs[i]));
   }
-  const Tensor result = step.node.op->compose(inputs, step.attributes());
-  Sweep inner(node_of(result), {.targets = targets});
+  Sweep inner(node_of(composition.result), {.targets = targets});
   inner.run(step.upstream);
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const Place place = wants(i) ? inner.ancestry_.find(node_of(inputs[i])) : nowhere;
-    if (place != nowhere && inner.sums_[place].has_arrived()) add(i, inner.take(place));
+  for (std::size_t i = 0; i < composition.inputs.size(); ++i) {
+    Tensor gradient = inner.gradient_of(node_of(composition.inputs[i]));
+    if (wants(i) && gradient.defined()) add(i, std::move(gradient));
   }
+}
+
+void Sweep::run_hooks(Place place) {
+  const Node& node = ancestry_.node(place);
+  sums_[place].replace(through_hooks(node, sums_[place].peek(node.value)));
 }
 
 bool Sweep::wants(std::size_t input) const { return inputs_[input] != nowhere; }
@@ -104,7 +124,7 @@ void Sweep::add(std::size_t input, Tensor gradient) {
   if (options_.observer == nullptr) return sums_[place].add(std::move(gradient), target);
   const Tensor term = fitted_to(std::move(gradient), target);
   sums_[place].add(term, target);
-  options_.observer->on_term(input, term, peek(place));
+  options_.observer->on_term(input, term, sums_[place].peek(target));
 }
 
 void Sweep::add(std::size_t input, const Op& op, Inputs inputs, Attributes attributes) {

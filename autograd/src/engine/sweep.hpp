@@ -27,21 +27,35 @@ struct SweepOptions {
   Observer* observer = nullptr;
 };
 
+// Fails if the graph was swept before, or if a value that it needs has been written since.
+void check_fresh(const Ancestry& ancestry);
+
+// A fused op's function, applied afresh to aliases of the node's inputs.
+struct Composition {
+  explicit Composition(const Applied& applied);
+
+  pool::Vector<Tensor> inputs;
+  Tensor result;
+};
+
 // All of a sweep's state is in here, and it changes no gradient in the graph.
 class Sweep final : private Sink {
  public:
-  // Fails if the graph was swept before, or if a value that it needs has been written since.
   Sweep(Node& root, const SweepOptions& options);
 
-  // Sends `upstream`, the gradient of the root, back through the graph.
+  // Sends `upstream`, the gradient of the root, back through the graph. It can run again, unless it
+  // releases.
   void run(Tensor upstream);
 
   [[nodiscard]] const Ancestry& ancestry() const { return ancestry_; }
 
-  // The gradient of a variable, a target or a kept intermediate; undefined if none arrived.
+  // The gradient of a variable or a kept intermediate; undefined if none arrived.
   Tensor take(Place place) { return sums_[place].take(ancestry_.node(place).value); }
-  [[nodiscard]] Tensor peek(Place place) const {
-    return sums_[place].peek(ancestry_.node(place).value);
+
+  // The same for a target, which the root need not depend on.
+  Tensor gradient_of(const Node& target) {
+    const Place place = ancestry_.find(target);
+    return place != nowhere ? take(place) : Tensor();
   }
 
   // The intermediates whose gradients were kept.
@@ -51,6 +65,7 @@ class Sweep final : private Sink {
   void scalar_step(const Node& node, double upstream);
   void tensor_step(Node& node, const Tensor& upstream);
   void composed_step(const Step& step);
+  void run_hooks(Place place);
 
   [[nodiscard]] bool wants(std::size_t input) const override;
   void add(std::size_t input, Tensor gradient) override;

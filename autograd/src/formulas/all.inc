@@ -8,11 +8,17 @@
 #include "formulas/arithmetic.inc"
 #include "formulas/comparisons.inc"
 #include "formulas/elementary.inc"
+#include "formulas/trigonometry.inc"
 #include "formulas/activations.inc"
+#include "formulas/special.inc"
+#include "formulas/steps.inc"
 // clang-format on
 #pragma GCC diagnostic pop
 
 using AllFormulas =
     FormulaList<Add, Sub, Mul, Div, Neg, Square, ChainProduct, FlushSubnormals, Equal, NotEqual,
                 Less, LessEqual, Greater, GreaterEqual, Where, Maximum, Minimum, Clamp, Abs, Exp,
-                Log, Log1p, Sqrt, Pow, Sin, Cos, Tanh, Sigmoid, Relu, Softplus>;
+                Log, Log1p, Sqrt, Pow, Sin, Cos, Tanh, Sigmoid, Relu, Softplus, Expm1, Log2, Log10,
+                Reciprocal, Rsqrt, Hypot, Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh, Erf, Erfc,
+                Polygamma, Digamma, Lgamma, Gap, Logaddexp, Sign, Floor, Ceil, Round, IsNan,
+                IsFinite, IsInf, LogicalNot, LogicalAnd, LogicalOr, LogicalXor>;

@@ -1,4 +1,4 @@
-// The formulas of the elementary functions. formula.hpp explains their form.
+// The formulas of powers, exponentials and logarithms. formula.hpp explains their form.
 
 struct Abs : Formula<1, Domain::numbers> {
   static constexpr auto name = "abs";
@@ -45,19 +45,51 @@ struct Pow : Formula<2> {
   }
 };
 
-struct Cos;
-
-struct Sin : Formula<1> {
-  static constexpr auto name = "sin";
-  static auto value(auto m, auto x) { return m.sin(x); }
-  template <class Cosine = Cos>
-  static constexpr auto partial(By<0>, auto m, auto x, auto y) {
-    return m(Cosine{}, x);
-  }
+struct Expm1 : Formula<1> {
+  static constexpr auto name = "expm1";
+  static auto value(auto m, auto x) { return m.expm1(x); }
+  static constexpr auto partial(By<0>, auto m, auto x, auto y) { return m(Exp{}, x); }
 };
 
-struct Cos : Formula<1> {
-  static constexpr auto name = "cos";
-  static auto value(auto m, auto x) { return m.cos(x); }
-  static constexpr auto partial(By<0>, auto m, auto x, auto y) { return -m(Sin{}, x); }
+// A scaled natural logarithm would not be exact at the powers of 2 and of 10.
+struct Log2 : Formula<1> {
+  static constexpr auto name = "log2";
+  static auto value(auto m, auto x) {
+    return m.each([](auto v) { return std::log2(v); }, x);
+  }
+  static constexpr auto partial(By<0>, auto m, auto x, auto y) { return std::numbers::log2e / x; }
+};
+
+struct Log10 : Formula<1> {
+  static constexpr auto name = "log10";
+  static auto value(auto m, auto x) {
+    return m.each([](auto v) { return std::log10(v); }, x);
+  }
+  static constexpr auto partial(By<0>, auto m, auto x, auto y) { return std::numbers::log10e / x; }
+};
+
+struct Reciprocal : Formula<1> {
+  static constexpr auto name = "reciprocal";
+  static auto value(auto m, auto x) { return 1 / x; }
+  static constexpr auto partial(By<0>, auto m, auto x, auto y) { return -(y * y); }
+};
+
+struct Rsqrt : Formula<1> {
+  static constexpr auto name = "rsqrt";
+  static auto value(auto m, auto x) { return 1 / m.sqrt(x); }
+  static constexpr auto partial(By<0>, auto m, auto x, auto y) { return -0.5 * y * y * y; }
+};
+
+struct Hypot : Formula<2> {
+  static constexpr auto name = "hypot";
+  static auto value(auto m, auto a, auto b) {
+    return m.each([](auto p, auto q) { return std::hypot(p, q); }, a, b);
+  }
+  // a / y, taken as 0 at the origin, like the slope of abs.
+  static constexpr auto partial(By<0>, auto m, auto a, auto b, auto y) {
+    return a / (y + m(Equal{}, y, 0));
+  }
+  static constexpr auto partial(By<1>, auto m, auto a, auto b, auto y) {
+    return partial(By<0>{}, m, b, a, y);
+  }
 };

@@ -3,13 +3,18 @@
 //   value(m, x...)              the result y, from arithmetic and primitives such as m.exp(x)
 //   partial(By<i>, m, x..., y)  dy/dx_i, from arithmetic and other formulas, such as m(Cos{}, x)
 //
+// m.each(f, x...) runs a plain function lane by lane, where there is no primitive for it.
 // `m` is the mathematics of one number type: a plain number, a SIMD vector or a whole Tensor.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <numbers>
 #include <type_traits>
 #include <utility>
+
+#include "formulas/special_functions.hpp"
 
 namespace gradus::detail {
 

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <limits>
+#include <type_traits>
 
 namespace gradus::detail {
 
@@ -21,6 +22,7 @@ struct ScalarMath {
   static T load(const T* from) { return *from; }
   static void store(T x, T* to) { *to = x; }
 
+  static T each(auto function, auto... x) { return function(x...); }
   static T where(bool condition, T a, T b) { return condition ? a : b; }
   static bool either(bool a, bool b) { return a || b; }
   static bool is_nan(T x) { return std::isnan(x); }
@@ -28,6 +30,9 @@ struct ScalarMath {
   static T exp(T x) { return std::exp(x); }
   static T log(T x) { return std::log(x); }
   static T log1p(T x) { return std::log1p(x); }
+  static T expm1(T x) { return std::expm1(x); }
+  static T floor(T x) { return std::is_integral_v<T> ? x : static_cast<T>(std::floor(x)); }
+  static T round(T x) { return std::is_integral_v<T> ? x : static_cast<T>(std::nearbyint(x)); }
   static T sqrt(T x) { return std::sqrt(x); }
   static T pow(T x, T p) { return std::pow(x, p); }
   static T sin(T x) { return std::sin(x); }

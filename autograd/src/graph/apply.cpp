@@ -1,6 +1,8 @@
 // The parts of apply() that are not worth inlining.
 #include "graph/apply.hpp"
 
+#include "base/scoped.hpp"
+
 namespace gradus::detail {
 
 Tensor apply(const Op& op, Inputs inputs, Attributes attributes) {
@@ -15,6 +17,24 @@ Tensor compute_array(const Op& op, Inputs inputs, Sizes attributes, bool tracked
                               tracked ? inputs.size() : 0, tracked ? attributes : Sizes());
   if (!layout.is_view) op.compute(arguments, view_of(result));
   return result;
+}
+
+Tensor Interceptor::apply(const Op& op, Inputs inputs, Attributes attributes) {
+  const Scoped outside(modes.interceptor, outer_);
+  return detail::apply(op, inputs, attributes);
+}
+
+TensorList Interceptor::call(const ListFunction& function, const TensorList& inputs) {
+  return outer_ != nullptr ? outer_->call(function, inputs) : function(inputs);
+}
+
+TensorList call_user(const ListFunction& function, const TensorList& inputs) {
+  const auto as_callback = [&](const TensorList& arguments) {
+    const Callback callback;
+    return function(arguments);
+  };
+  if (modes.interceptor == nullptr) return as_callback(inputs);
+  return modes.interceptor->call(as_callback, inputs);
 }
 
 Tensor Op::rerun(Inputs inputs, Attributes attributes) const {

@@ -28,7 +28,7 @@ inline Node* allocate_node(const Op* op, std::size_t rank, std::size_t inputs, S
   node->scope = scope;
   node->time = time;
   node->input_count = 0;
-  node->attribute_count = static_cast<std::uint8_t>(attributes.size());
+  node->attribute_count = static_cast<std::uint32_t>(attributes.size());
   node->size_class = size_class;
   for (std::size_t i = 0; i < attributes.size(); ++i) sizes[2 * rank + i] = attributes[i];
   return node;
@@ -53,5 +53,8 @@ inline Tensor make_scalar(double number, DType dtype, const Op* op = nullptr,
 // A tensor with fresh, uninitialised elements, or, if `layout` is a view, with those of `owner`.
 Tensor make_tensor(const Layout& layout, const Node* owner = nullptr, const Op* op = nullptr,
                    std::size_t inputs = 0, Sizes attributes = {});
+
+// A tensor on memory that is not the engine's, and which `owner`, if there is one, keeps alive.
+Tensor make_borrowed(const Layout& layout, const void* data, std::shared_ptr<const void> owner);
 
 }  // namespace gradus::detail

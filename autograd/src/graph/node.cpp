@@ -77,6 +77,18 @@ Tensor make_tensor(const Layout& layout, const Node* owner, const Op* op, std::s
   return tensor;
 }
 
+Tensor make_borrowed(const Layout& layout, const void* data, std::shared_ptr<const void> owner) {
+  Tensor tensor = Access::adopt(allocate_node(nullptr, layout.rank, 0, {}));
+  View& value = node_of(tensor).value;
+  std::copy_n(layout.sizes.begin(), layout.rank, const_cast<Index*>(value.sizes));
+  std::copy_n(layout.strides.begin(), layout.rank, const_cast<Index*>(value.strides));
+  const View given = layout.at(static_cast<std::byte*>(const_cast<void*>(data)));
+  value = {given.data, value.sizes, value.strides, given.count,
+           given.rank, given.dtype, given.dense};
+  node_of(tensor).storage = Storage(std::move(owner));
+  return tensor;
+}
+
 void Node::share(const Node& owner, const View& source) {
   for (int axis = 0; axis < value.rank; ++axis) {
     const_cast<Index*>(value.strides)[axis] = source.strides[axis];

@@ -6,11 +6,13 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <gradus/tensor.hpp>
 #include <memory>
 #include <mutex>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "base/counter.hpp"
 #include "base/error.hpp"
@@ -29,6 +31,10 @@ struct Edge {
   bool needs_value;  // the op's backward rule reads the input
 };
 
+struct Hook {
+  std::function<Tensor(const Tensor&)> call;  // empty once it is removed
+};
+
 // What few nodes have.
 struct Annex {
   std::string name;
@@ -36,6 +42,9 @@ struct Annex {
   std::mutex gradient_lock;
   Location last_write;
   std::shared_ptr<const Op> custom_op;
+  std::vector<std::shared_ptr<Hook>> hooks;
+  Tensor all_rows;            // inside vmap, the batch that this one row stands for
+  std::uint64_t mapping = 0;  // which call of vmap that is
 };
 
 // Its edges, sizes, strides and the op's attributes follow it, in the same allocation.
@@ -62,7 +71,7 @@ struct Node {
   };
   std::uint32_t input_count;  // 0 unless it is tracked
   std::uint32_t depth = 0;    // the longest path to a leaf
-  std::uint8_t attribute_count;
+  std::uint32_t attribute_count;
   pool::SizeClass size_class;
   Role role = Role::result;
   bool tracked = false;
@@ -77,6 +86,7 @@ struct Node {
   [[nodiscard]] Sizes attributes() const { return {value.strides + value.rank, attribute_count}; }
 
   [[nodiscard]] bool is_named() const { return annex != nullptr && !annex->name.empty(); }
+  [[nodiscard]] bool has_hooks() const { return annex != nullptr && !annex->hooks.empty(); }
   [[nodiscard]] bool is_scalar() const { return value.rank == 0 && is_floating(value.dtype); }
   [[nodiscard]] double scalar() const {
     return value.dtype == f64 ? *value.as<double>() : *value.as<float>();

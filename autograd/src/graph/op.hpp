@@ -57,8 +57,8 @@ class InputViews {
   pool::Vector<const View*> many_;
 };
 
-// What a backward rule sees: the node, and the gradient of its result.
-struct Step {
+// What a derivative rule sees of a node.
+struct Applied {
   [[nodiscard]] Node& input_node(std::size_t i) const { return *node.inputs()[i].node; }
   [[nodiscard]] Sizes input_shape(std::size_t i) const { return input_node(i).value.dims(); }
   [[nodiscard]] Sizes attributes() const { return node.attributes(); }
@@ -68,8 +68,17 @@ struct Step {
   [[nodiscard]] Tensor output() const { return handle_to(node); }
 
   Node& node;
+};
+
+// A backward rule also sees the gradient of the node's result.
+struct Step : Applied {
   const Tensor& upstream;
 };
+
+// One for each input; undefined where it is zero.
+using Tangents = std::span<const Tensor>;
+
+struct Batch;
 
 // Takes a backward rule's results. It undoes broadcasting and promotion, so that no rule has to.
 class Sink {
@@ -113,7 +122,11 @@ struct OpTraits {
   Family family = Family::general;
   std::array<Reads, 3> reads{};  // for the gradient of each input; the last serves all later ones
   std::array<ScalarRule, 2> scalar{};  // for f32 and f64
+  // What each attribute is, so that vmap can shift it: 'a' an axis, 'm' a set of axes, '.' neither,
+  // and 's' the result's shape, to the end.
+  const char* attribute_kinds = "";
   bool differentiable = true;
+  bool merges = false;  // the sum of two results is the op on both lists of inputs and attributes
   bool wraps_value = false;  // input 0 is no operand, but the result, computed beforehand
 };
 
@@ -139,6 +152,16 @@ class Op : public OpTraits {
 
   // Hands the gradient of each input that `sink` wants to it.
   virtual void backward(const Step& /*step*/, Sink& /*sink*/) const {}
+
+  // The derivative of the result along the inputs' tangents, up to broadcasting; undefined if zero.
+  // The families fused and general need no such rule: the engine derives theirs.
+  [[nodiscard]] virtual Tensor tangent(const Applied& /*applied*/, Tangents /*tangents*/) const {
+    return {};
+  }
+
+  // The op on all rows of a batch at once. Undefined asks for the rule that `attribute_kinds`
+  // gives.
+  [[nodiscard]] virtual Tensor batch(const Batch& /*batch*/) const { return {}; }
 
   // Computes a node of this op again, from other inputs.
   [[nodiscard]] virtual Tensor rerun(Inputs inputs, Attributes attributes) const;

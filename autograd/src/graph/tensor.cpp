@@ -38,9 +38,7 @@ bool Tensor::requires_grad(Location where) const {
 
 void Tensor::copy_to(void* destination, DType dtype, Location where) const {
   const Call call("to_vector", where);
-  Node* node = &node_of(*this);
-  if (modes.interceptor != nullptr) node = &modes.interceptor->to_read(*node);
-  ++modes.raw_reads;
+  const Node* node = &to_read(node_of(*this));
   if (dtype == f64 && node->is_scalar()) {
     *static_cast<double*>(destination) = node->scalar();
     return;

@@ -1,4 +1,4 @@
-// The loops of index_select and index_add. Their results are dense.
+// The loops that follow indices.
 #include "kernels/gather.hpp"
 
 #include <cstring>
@@ -22,52 +22,77 @@ Dense checked_indices(const View& indices, const View& indexed, Index axis) {
   return dense;
 }
 
-}  // namespace
-
-void index_select(const View& in, Index axis, const View& indices, const View& out) {
-  const Dense picks = checked_indices(indices, in, axis);
-  if (out.count == 0) return;
-  const Index inner = out.strides[axis];
-  const Index entry_bytes = inner * size_of(out.dtype);
-  const Sequence source(in, in.dims());
-  parallel_for(out.count / inner, 1, out.count + 16 * out.count / inner,
-               [&](Index begin, Index end) {
-                 Index outer = begin / indices.count;
-                 Index i = begin % indices.count;
-                 for (Index entry = begin; entry < end; ++entry) {
-                   const Index from = outer * in.sizes[axis] + picks.data<Index>()[i];
-                   std::byte* to = out.data + entry * entry_bytes;
-                   if (in.dense) {
-                     std::memcpy(to, in.data + from * entry_bytes, entry_bytes);
-                   } else {
-                     source.read(from * inner, inner, to, out.dtype);
-                   }
-                   if (++i == indices.count) {
-                     i = 0;
-                     ++outer;
-                   }
-                 }
-               });
+// Calls `move(picked, indexed, count)` for each run of elements that one index connects, with their
+// row-major positions in the two arrays. Runs that may overlap in `indexed` stay on one thread.
+template <class Move>
+void for_each_run(const View& picked, const View& indexed, Index axis, const View& indices,
+                  bool writes_indexed, Move move) {
+  const Dense dense = checked_indices(indices, indexed, axis);
+  if (picked.count == 0) return;
+  const Index* picks = dense.data<Index>();
+  const Index length = picked.sizes[axis];
+  const Index inner = checked_count(picked.dims().subspan(axis + 1));
+  const bool by_element = indices.rank > 1;
+  const Index entries = picked.count / inner;
+  const Index work = by_element ? 8 * picked.count : picked.count + 16 * entries;
+  parallel_for(entries, writes_indexed ? length : 1, work, [&](Index begin, Index end) {
+    Index first = begin / length * indexed.sizes[axis];
+    for (Index entry = begin, i = begin % length; entry < end; ++entry) {
+      if (!by_element) move(entry * inner, (first + picks[i]) * inner, inner);
+      for (Index j = 0; by_element && j < inner; ++j) {
+        move(entry * inner + j, (first + picks[entry * inner + j]) * inner + j, 1);
+      }
+      if (++i < length) continue;
+      i = 0;
+      first += indexed.sizes[axis];
+    }
+  });
 }
 
-void index_add(const View& in, Index axis, const View& indices, const View& out) {
-  const Dense picks = checked_indices(indices, out, axis);
-  if (in.count == 0) return;
-  const Index inner = out.strides[axis];
+}  // namespace
+
+void gather(const View& in, Index axis, const View& indices, const View& out) {
+  // A few entries of a large view are not worth making all of it dense.
+  if (!in.dense && out.count < in.count / 8) {
+    const Sequence source(in, in.dims());
+    return for_each_run(out, in, axis, indices, false, [&](Index to, Index from, Index count) {
+      source.read(from, count, out.data + to * size_of(out.dtype), out.dtype);
+    });
+  }
   const Dense source(in);
-  const auto add = [&]<class T>(T) {
-    // Indices may repeat, so threads share out only the axes before them.
-    parallel_for(in.count / inner / indices.count, 1, in.count, [&](Index begin, Index end) {
-      const T* from = source.data<T>() + begin * indices.count * inner;
-      for (Index outer = begin; outer < end; ++outer) {
-        for (Index i = 0; i < indices.count; ++i, from += inner) {
-          T* to = out.as<T>() + (outer * out.sizes[axis] + picks.data<Index>()[i]) * inner;
-          for (Index j = 0; j < inner; ++j) to[j] += from[j];
-        }
+  with_element_type(in.dtype, [&]<class T>(T) {
+    for_each_run(out, in, axis, indices, false, [&](Index to, Index from, Index count) {
+      if (count == 1) {
+        out.as<T>()[to] = source.data<T>()[from];
+      } else {
+        std::memcpy(out.as<T>() + to, source.data<T>() + from, count * sizeof(T));
       }
     });
-  };
-  out.dtype == f32 ? add(float{}) : add(double{});
+  });
+}
+
+void scatter_add(const View& in, Index axis, const View& indices, const View& out) {
+  const Dense source(in);
+  with_element_type(in.dtype, [&]<class T>(T) {
+    for_each_run(in, out, axis, indices, true, [&](Index from, Index to, Index count) {
+      T* __restrict total = out.as<T>() + to;
+      for (Index j = 0; j < count; ++j)
+        total[j] = static_cast<T>(total[j] + source.data<T>()[from + j]);
+    });
+  });
+}
+
+void one_hot(const View& labels, const View& out) {
+  const Index classes = out.sizes[out.rank - 1];
+  const Dense dense(labels);
+  fill_with_zeros(out);
+  for (Index row = 0; row < labels.count; ++row) {
+    const Index label = dense.data<Index>()[row];
+    if (label < 0 || label >= classes) {
+      fail("the label {}, at position {}, is not one of the {} classes", label, row, classes);
+    }
+    out.as<Index>()[row * classes + label] = 1;
+  }
 }
 
 }  // namespace gradus::detail::kernels

@@ -1,14 +1,20 @@
-// Picking entries along an axis by position, and the transpose of that.
+// Picking elements along an axis by position, and the transposes of that. Each fails on an index
+// that is out of range, and each `out` is dense.
 #pragma once
 
 #include "base/view.hpp"
 
 namespace gradus::detail::kernels {
 
-// out[..., i, ...] = in[..., indices[i], ...]. Fails on an index out of range.
-void index_select(const View& in, Index axis, const View& indices, const View& out);
+// A vector of indices picks whole entries: out[..., i, ...] = in[..., indices[i], ...].
+// Indices in the shape of `out` pick single elements: out[..., i, ...] = in[..., indices[..., i,
+// ...], ...].
+void gather(const View& in, Index axis, const View& indices, const View& out);
 
-// out[..., indices[i], ...] += in[..., i, ...], on floats. Fails on an index out of range.
-void index_add(const View& in, Index axis, const View& indices, const View& out);
+// The transpose: adds each element of `in` to the one that `gather` would have taken it from.
+void scatter_add(const View& in, Index axis, const View& indices, const View& out);
+
+// out[..., c] = whether labels[...] is c.
+void one_hot(const View& labels, const View& out);
 
 }  // namespace gradus::detail::kernels

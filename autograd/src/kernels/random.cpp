@@ -77,10 +77,13 @@ void fill_integers(std::uint64_t key, Index low, Index high, const View& out) {
 
 // Fisher-Yates: each new number changes places with a random one of those so far.
 void fill_permutation(std::uint64_t key, const View& out) {
-  auto* order = out.as<Index>();
-  for (Index i = 0; i < out.count; ++i) {
-    order[i] = i;
-    std::swap(order[i], order[below(i + 1, random_bits(key, i))]);
+  const Index length = out.sizes[out.rank - 1];
+  for (Index first = 0; first < out.count; first += length) {
+    auto* order = out.as<Index>() + first;
+    for (Index i = 0; i < length; ++i) {
+      order[i] = i;
+      std::swap(order[i], order[below(i + 1, random_bits(key, first + i))]);
+    }
   }
 }
 

@@ -66,7 +66,7 @@ void reduce(Reducer reducer, const View& in, Axes axes, const View& out) {
   store_elements(partial.data(), dtype, out.dims(), out);
 }
 
-void argmax(const View& in, Axes axes, const View& out) {
+void find_extreme(Reducer reducer, const View& in, Axes axes, const View& out) {
   Layout layout(in);
   const Slabs slabs = take_last_group(layout, axes);
   const Dense dense(in);
@@ -76,10 +76,11 @@ void argmax(const View& in, Axes axes, const View& out) {
         const T* from =
             dense.data<T>() + i / slabs.inner * slabs.length * slabs.inner + i % slabs.inner;
         Index best = 0;
-        T largest = *from;
-        for (Index j = 1; j < slabs.length && !std::isnan(largest); ++j) {
-          if (from[j * slabs.inner] <= largest) continue;
-          largest = from[j * slabs.inner];
+        T extreme = *from;
+        for (Index j = 1; j < slabs.length && !std::isnan(extreme); ++j) {
+          const T next = from[j * slabs.inner];
+          if (reducer == Reducer::max ? next <= extreme : next >= extreme) continue;
+          extreme = next;
           best = j;
         }
         out.as<Index>()[i] = best;

@@ -89,30 +89,43 @@ struct SimdMath {
   static HWY_INLINE Value sqrt(Value x) { return hn::Sqrt(x.raw); }
   static HWY_INLINE Value tanh(Value x) { return hn::Tanh(Tag(), x.raw); }
 
+  static HWY_INLINE Value floor(Value x) { return hn::CopySign(hn::Floor(x.raw), x.raw); }
+  static HWY_INLINE Value round(Value x) { return hn::CopySign(hn::Round(x.raw), x.raw); }
+
+  static HWY_INLINE Value each(auto function, auto... x) {
+    std::array<T, lanes> results;
+    each_lane(function, results.data(), spill(x)...);
+    return load(results.data());
+  }
+
+  static HWY_INLINE Value expm1(Value x) {
+    return where(either(is_nan(x), x == 0), x, hn::Expm1(Tag(), hn::Min(x.raw, overflows().raw)));
+  }
+
   static HWY_INLINE Value exp(Value x) {
-    const Value overflows = sizeof(T) == 4 ? 89 : 710;
-    return where(is_nan(x), x, hn::Exp(Tag(), hn::Min(x.raw, overflows.raw)));
+    return where(is_nan(x), x, hn::Exp(Tag(), hn::Min(x.raw, overflows().raw)));
   }
 
   static HWY_INLINE Value log(Value x) { return guard_log(x, hn::Log(Tag(), x.raw)); }
   static HWY_INLINE Value log1p(Value x) { return guard_log(x + 1, hn::Log1p(Tag(), x.raw)); }
 
   static HWY_INLINE Value sin(Value x) {
-    if (!is_small_angle(x)) return by_lane<ScalarMath<T>::sin>(x);
+    if (!is_small_angle(x)) return each(ScalarMath<T>::sin, x);
     return where(x == 0, x, hn::Sin(Tag(), x.raw));  // keeps the sign of zero
   }
   static HWY_INLINE Value cos(Value x) {
-    return is_small_angle(x) ? hn::Cos(Tag(), x.raw) : by_lane<ScalarMath<T>::cos>(x);
+    return is_small_angle(x) ? hn::Cos(Tag(), x.raw) : each(ScalarMath<T>::cos, x);
   }
 
   static HWY_INLINE Value pow(Value x, Value p) {
     if (all(p == 1)) return x;
     if (all(p == 2)) return x * x;
     if (all(p == 3)) return x * x * x;
-    return by_lane<ScalarMath<T>::pow>(x, p);
+    return each(ScalarMath<T>::pow, x, p);
   }
 
  private:
+  static HWY_INLINE Value overflows() { return sizeof(T) == 4 ? 89 : 710; }  // exp does, there
   static HWY_INLINE bool all(Mask mask) { return hn::AllTrue(Tag(), mask); }
   static HWY_INLINE bool is_small_angle(Value x) { return all(abs(x) < 39000); }
 
@@ -127,16 +140,8 @@ struct SimdMath {
     return elements;
   }
 
-  template <auto function>
-  static HWY_NOINLINE void each_lane(T* results, const auto&... elements) {
+  static HWY_NOINLINE void each_lane(auto function, T* results, const auto&... elements) {
     for (int i = 0; i < lanes; ++i) results[i] = function(elements[i]...);
-  }
-
-  template <auto function>
-  static HWY_INLINE Value by_lane(auto... x) {
-    std::array<T, lanes> results;
-    each_lane<function>(results.data(), spill(x)...);
-    return load(results.data());
   }
 };
 

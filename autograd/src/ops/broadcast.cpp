@@ -3,6 +3,7 @@
 
 #include "kernels/copy.hpp"
 #include "kernels/reduce.hpp"
+#include "ops/batch.hpp"
 #include "ops/identity.hpp"
 #include "ops/linear_family.hpp"
 
@@ -23,7 +24,7 @@ constexpr struct Sum final : LinearOp {
   void transpose(const Step& step, std::size_t /*input*/, Sink& sink) const override {
     sink.add(0, spread(step.upstream, Reduction::from(step.attributes()), step.input_shape(0)));
   }
-} sum_op("sum");
+} sum_op("sum", "mm");
 
 // Attributes: a Reduction, and the shape.
 constexpr struct Spread final : LinearOp {
@@ -42,7 +43,7 @@ constexpr struct Spread final : LinearOp {
   void transpose(const Step& step, std::size_t /*input*/, Sink& sink) const override {
     sink.add(0, sum_over(step.upstream, Reduction::from(step.attributes())));
   }
-} spread_op("expand");
+} spread_op("expand", "mms");
 
 // Attributes: the dtype, and the shape.
 constexpr struct Copy final : LinearOp {
@@ -55,7 +56,12 @@ constexpr struct Copy final : LinearOp {
   void transpose(const Step& step, std::size_t /*input*/, Sink& sink) const override {
     sink.add(0, step.upstream);
   }
-} copy_op("copy");
+  [[nodiscard]] Tensor batch(const Batch& batch) const override {
+    const Sizes shape = batch.attributes.subspan(1);
+    return apply(*this, {batch.aligned(0, static_cast<int>(shape.size()))},
+                 ShapedAttributes({batch.attributes[0], batch.rows}, shape));
+  }
+} copy_op("copy", "");
 
 }  // namespace
 
@@ -93,10 +99,23 @@ Axes broadcast_axes(Sizes wide, Sizes narrow) {
   return axes;
 }
 
+namespace {
+
+// The reduction that leads from `wide` back to `narrow`.
+Reduction undoing_broadcast(Sizes wide, Sizes narrow) {
+  const Axes axes = broadcast_axes(wide, narrow);
+  return {axes, axes & -axis_bit(std::ssize(wide) - std::ssize(narrow))};
+}
+
+}  // namespace
+
 Tensor sum_to(const Tensor& t, Sizes shape) {
+  return sum_over(t, undoing_broadcast(view_of(t).dims(), shape));
+}
+
+Tensor expand_to(const Tensor& t, Sizes shape) {
   const Sizes dims = view_of(t).dims();
-  const Axes axes = broadcast_axes(dims, shape);
-  return sum_over(t, {axes, axes & -axis_bit(std::ssize(dims) - std::ssize(shape))});
+  return std::ranges::equal(dims, shape) ? t : spread(t, undoing_broadcast(shape, dims), shape);
 }
 
 Tensor copy_as(const Tensor& t, DType dtype, Sizes shape) {

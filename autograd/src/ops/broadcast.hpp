@@ -29,6 +29,9 @@ Axes broadcast_axes(Sizes wide, Sizes narrow);
 // Undoes broadcasting: sums `t` down to `shape`.
 Tensor sum_to(const Tensor& t, Sizes shape);
 
+// `t` broadcast to `shape`, as a view.
+Tensor expand_to(const Tensor& t, Sizes shape);
+
 // A dense copy of `t`, converted and broadcast.
 Tensor copy_as(const Tensor& t, DType dtype, Sizes shape);
 

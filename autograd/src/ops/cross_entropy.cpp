@@ -8,12 +8,25 @@
 #include <gradus/reduce.hpp>
 
 #include "graph/apply.hpp"
+#include "ops/batch.hpp"
 
 namespace gradus {
 
 using namespace detail;
 
 namespace {
+
+// Both ops treat each row by itself, so a batch of them is just more rows.
+Tensor as_more_rows(const Op& op, const Batch& batch) {
+  pool::Vector<Tensor> operands;
+  for (std::size_t i = 0; i < batch.inputs.size(); ++i) {
+    operands.push_back(flatten(batch.with_rows(i), 0, 1));
+  }
+  const pool::Vector<Input> inputs(operands.begin(), operands.end());
+  const Tensor result = apply(op, Inputs(inputs), batch.attributes);
+  const Shape logits = batch.with_rows(0).shape();
+  return reshape(result, Shape(Sizes(logits).first(result.rank() + 1)));
+}
 
 // Inputs: the logits, the labels and the upstream gradient. Attributes: the ignored label.
 constexpr struct CrossEntropyGradient final : Op {
@@ -24,6 +37,9 @@ constexpr struct CrossEntropyGradient final : Op {
   }
   void compute(const Arguments& in, const View& out) const override {
     kernels::cross_entropy(in[0], in[1], in.attributes[0], &in[2], out);
+  }
+  [[nodiscard]] Tensor batch(const Batch& batch) const override {
+    return as_more_rows(*this, batch);
   }
 } gradient_op("cross_entropy_gradient", {.differentiable = false});
 
@@ -51,6 +67,10 @@ constexpr struct CrossEntropy final : Op {
   void backward(const Step& step, Sink& sink) const override {
     sink.add(0, gradient_op, {step.input_node(0), step.input_node(1), step.upstream},
              step.attributes());
+  }
+
+  [[nodiscard]] Tensor batch(const Batch& batch) const override {
+    return as_more_rows(*this, batch);
   }
 
   [[nodiscard]] Tensor compose(std::span<const Tensor> inputs, Sizes attributes) const override {

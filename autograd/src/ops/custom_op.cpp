@@ -1,41 +1,28 @@
 // The general family: ops whose forward and backward are functions of Tensors.
-#include <gradus/custom_op.hpp>
+#include "ops/custom_op.hpp"
 
+#include "base/scoped.hpp"
 #include "graph/apply.hpp"
 #include "ops/identity.hpp"
 
 namespace gradus::detail {
 namespace {
 
-// A node of one of these ops is a view of a value that was computed before. That is its input 0,
-// and the inputs that it stands for follow.
-Tensor stand_for(const std::shared_ptr<const Op>& op, const Tensor& value,
-                 std::span<const Input> inputs) {
-  const Tensor untracked = detach(value);
-  pool::Vector<Input> all{untracked};
-  all.insert(all.end(), inputs.begin(), inputs.end());
-  Tensor result = apply(*op, Inputs(all), {});
-  node_of(result).make_annex().custom_op = op;
-  return result;
-}
-
-// A gradient that was computed from raw values, whose own derivative is therefore unknown.
-class OpaqueGradient final : public IdentityOp {
- public:
-  explicit OpaqueGradient(std::string owner)
-      : IdentityOp("opaque_gradient", {.wraps_value = true}), owner_(std::move(owner)) {}
-
-  void backward(const Step& /*step*/, Sink& /*sink*/) const override {
+// Stands for a gradient that was computed from raw values, whose own derivative is unknown.
+std::shared_ptr<const Op> opaque_gradient(const std::string& owner) {
+  const auto refuse = [owner] {
     fail(
         "the backward rule of the custom op \"{}\" reads raw values, so it cannot be "
         "differentiated; write it in Tensor ops",
-        owner_);
-  }
+        owner);
+    return Tensor();
+  };
+  return make_custom_op(
+      {"opaque_gradient", [refuse](Tensors /*inputs*/) { return refuse(); },
+       [refuse](const Tensor&, const Tensor&, Tensors) { return TensorList{refuse()}; }});
+}
 
- private:
-  std::string owner_;
-};
-
+// Its node is a view of its input 0, the value. The inputs that the user sees follow.
 class Custom final : public IdentityOp, public std::enable_shared_from_this<Custom> {
  public:
   explicit Custom(CustomRule definition)
@@ -46,29 +33,28 @@ class Custom final : public IdentityOp, public std::enable_shared_from_this<Cust
   }
 
   void backward(const Step& step, Sink& sink) const override {
-    std::vector<Tensor> inputs;
-    for (std::size_t i = 1; i < step.node.input_count; ++i) inputs.push_back(step.input(i));
+    TensorList arguments{step.upstream, step.output()};
+    for (std::size_t i = 1; i < step.node.input_count; ++i) arguments.push_back(step.input(i));
+    const Tensors inputs = Tensors(arguments).subspan(2);
     const std::uint64_t raw_reads = modes.raw_reads;
-    const std::vector<Tensor> gradients = [&] {
-      const Callback callback;
-      return rule.backward(step.upstream, step.output(), inputs);
-    }();
+    const TensorList gradients = call_user(
+        [&](const TensorList& all) {
+          return rule.backward(all[0], all[1], Tensors(all).subspan(2));
+        },
+        arguments);
     const bool is_opaque = modes.tracking && modes.raw_reads != raw_reads;
     check(gradients, inputs);
 
-    pool::Vector<Input> sources(inputs.begin(), inputs.end());
-    sources.emplace_back(step.upstream);
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (!sink.wants(i + 1) || !gradients[i].defined()) continue;
       // An alias, because the rule may have returned a variable, which can be written later.
-      sink.add(i + 1, is_opaque ? stand_for(std::make_shared<OpaqueGradient>(rule.name),
-                                            gradients[i], sources)
+      sink.add(i + 1, is_opaque ? stand_for(opaque_gradient(rule.name), gradients[i], arguments)
                                 : alias(gradients[i]));
     }
   }
 
   [[nodiscard]] Tensor rerun(Inputs inputs, Attributes /*attributes*/) const override {
-    std::vector<Tensor> operands;
+    TensorList operands;
     for (const Input input : inputs.subspan(1)) operands.push_back(handle_to(*input.node));
     return apply_custom_op(shared_from_this(), operands, call_site.where);
   }
@@ -76,7 +62,7 @@ class Custom final : public IdentityOp, public std::enable_shared_from_this<Cust
   CustomRule rule;
 
  private:
-  void check(const std::vector<Tensor>& gradients, const std::vector<Tensor>& inputs) const {
+  void check(Tensors gradients, Tensors inputs) const {
     if (gradients.size() != inputs.size()) {
       fail("the custom op \"{}\" has {} inputs, but its backward rule returned {} gradients", name,
            inputs.size(), gradients.size());
@@ -96,15 +82,28 @@ std::shared_ptr<const Op> make_custom_op(CustomRule rule) {
   return std::make_shared<Custom>(std::move(rule));
 }
 
+const CustomRule& rule_of(const Op& op) { return static_cast<const Custom&>(op).rule; }
+
+Tensor stand_for(const std::shared_ptr<const Op>& op, const Tensor& value, Tensors inputs) {
+  const Tensor untracked = detach(value);
+  pool::Vector<Input> all{untracked};
+  all.insert(all.end(), inputs.begin(), inputs.end());
+  Tensor result = apply(*op, Inputs(all), {});
+  node_of(result).make_annex().custom_op = op;
+  return result;
+}
+
 Tensor apply_custom_op(const std::shared_ptr<const Op>& op, Tensors inputs, Location where) {
   const Call call(op->name, where);
-  const pool::Vector<Input> nodes(inputs.begin(), inputs.end());
-  const Tensor value = [&] {
+  for (const Tensor& input : inputs) node_of(input);
+  const TensorList value = [&] {
     const NoGrad untracked;
-    const Callback callback;
-    return static_cast<const Custom&>(*op).rule.forward(inputs);
+    // What the forward reads is the op's own affair, and makes no rule that calls the op opaque.
+    const Scoped reads(modes.raw_reads, modes.raw_reads);
+    return call_user([&](const TensorList& all) { return TensorList{rule_of(*op).forward(all)}; },
+                     {inputs.begin(), inputs.end()});
   }();
-  return stand_for(op, value, nodes);
+  return stand_for(op, value.front(), inputs);
 }
 
 }  // namespace gradus::detail

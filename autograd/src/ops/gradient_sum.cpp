@@ -42,6 +42,12 @@ void GradientSum::add(Tensor term, const View& target) {
 }
 
 void GradientSum::add(const Op& op, Inputs inputs, Attributes attributes, const View& target) {
+  if (op.merges && !modes.is_eager() && (merged_ == nullptr || merged_->op == &op)) {
+    if (merged_ == nullptr) merged_ = std::make_unique<Merged>(Merged{&op, {}, {}});
+    for (const Input input : inputs) merged_->inputs.push_back(handle_to(*input.node));
+    merged_->attributes.insert(merged_->attributes.end(), attributes.begin(), attributes.end());
+    return;
+  }
   if (is_writable(tensor_)) {
     const InputViews views(inputs);
     const Arguments arguments = views.with(attributes);
@@ -52,12 +58,24 @@ void GradientSum::add(const Op& op, Inputs inputs, Attributes attributes, const 
   add(apply(op, inputs, attributes), target);
 }
 
-Tensor GradientSum::peek(const View& target) const {
+Tensor GradientSum::peek(const View& target) {
+  if (const auto merged = std::move(merged_)) {
+    const pool::Vector<Input> inputs(merged->inputs.begin(), merged->inputs.end());
+    add(apply(*merged->op, Inputs(inputs), merged->attributes), target);
+  }
   return has_number_ ? make_scalar(number(), target.dtype) : tensor_;
 }
 
 Tensor GradientSum::take(const View& target) {
-  return is_kept_ || has_number_ ? peek(target) : std::move(tensor_);
+  Tensor sum = peek(target);
+  if (!is_kept_) tensor_ = {};
+  return sum;
+}
+
+void GradientSum::replace(Tensor sum) {
+  tensor_ = std::move(sum);
+  number_ = -0.0;
+  has_number_ = false;
 }
 
 }  // namespace gradus::detail

@@ -10,7 +10,9 @@ class GradientSum {
   GradientSum() = default;
   explicit GradientSum(Tensor start) : tensor_(std::move(start)) {}
 
-  [[nodiscard]] bool has_arrived() const { return has_number_ || tensor_.defined(); }
+  [[nodiscard]] bool has_arrived() const {
+    return has_number_ || tensor_.defined() || merged_ != nullptr;
+  }
 
   // For a scalar, in an eager sweep, the sum is a plain number.
   void add(double number) {
@@ -26,14 +28,23 @@ class GradientSum {
   void add(const Op& op, Inputs inputs, Attributes attributes, const View& target);
 
   // The sum, which is undefined if nothing has arrived.
-  [[nodiscard]] Tensor peek(const View& target) const;
+  Tensor peek(const View& target);
 
   // The same, and then it is forgotten, unless `keep` was called.
   Tensor take(const View& target);
+  void replace(Tensor sum);
   void keep() { is_kept_ = true; }
 
  private:
+  // Terms of an op that `merges`, which wait to be computed together.
+  struct Merged {
+    const Op* op;
+    pool::Vector<Tensor> inputs;
+    pool::Vector<Index> attributes;
+  };
+
   Tensor tensor_;
+  std::unique_ptr<Merged> merged_;
   double number_ = -0.0;  // the one number that adds nothing even to -0
   bool has_number_ = false;
   bool is_kept_ = false;

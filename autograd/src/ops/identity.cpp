@@ -10,13 +10,17 @@ namespace {
 struct Identity final : IdentityOp {
   using IdentityOp::IdentityOp;
 
+  [[nodiscard]] Tensor tangent(const Applied& /*applied*/, Tangents tangents) const override {
+    return tangents[0];
+  }
+
   void backward(const Step& step, Sink& sink) const override {
     if (sink.wants(0)) sink.add(0, step.upstream);
   }
 };
 
-constexpr Identity alias_op("identity");
-constexpr Identity derivative_op("grad");
+constexpr Identity alias_op("identity", {.family = Family::linear});
+constexpr Identity derivative_op("grad", {.family = Family::linear});
 constexpr Identity detach_op("detach", {.differentiable = false});
 
 }  // namespace

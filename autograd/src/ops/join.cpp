@@ -1,8 +1,8 @@
 // cat and stack, whose transposes are slices.
 #include <gradus/rearrange.hpp>
 
-#include "graph/apply.hpp"
 #include "kernels/copy.hpp"
+#include "ops/linear_family.hpp"
 #include "ops/views.hpp"
 
 namespace gradus {
@@ -15,7 +15,7 @@ namespace {
 class Join final : public Op {
  public:
   constexpr Join(const char* op_name, bool adds_axis)
-      : Op(op_name, {.family = Family::linear}), adds_axis_(adds_axis) {}
+      : Op(op_name, {.family = Family::linear, .attribute_kinds = "a"}), adds_axis_(adds_axis) {}
 
   [[nodiscard]] Layout infer(const Arguments& in) const override {
     const Index axis = in.attributes[0];
@@ -57,6 +57,10 @@ class Join final : public Op {
     }
   }
 
+  [[nodiscard]] Tensor tangent(const Applied& applied, Tangents tangents) const override {
+    return linear_tangent(applied, tangents);
+  }
+
   [[nodiscard]] Tensor join(const std::vector<Tensor>& tensors, Index axis, Location where) const {
     const Call call(name, where);
     if (tensors.empty()) fail("needs at least one tensor");
@@ -66,7 +70,7 @@ class Join final : public Op {
 
  private:
   [[nodiscard]] Window window(const View& part, Index axis, Index start) const {
-    return {axis, start, adds_axis_ ? 1 : part.sizes[axis], adds_axis_};
+    return {axis, start, adds_axis_ ? 1 : part.sizes[axis], 1, adds_axis_};
   }
 
   bool adds_axis_;

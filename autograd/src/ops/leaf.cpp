@@ -17,7 +17,7 @@ namespace {
 Tensor as_leaf_value(const Tensor& t, DType dtype, Sizes shape) {
   const Node& node = node_of(t);
   const View& view = node.value;
-  const bool is_whole = view.dense && (view.count <= 1 || view.bytes() == node.storage.bytes());
+  const bool is_whole = view.dense && (!node.storage || view.bytes() == node.storage.bytes());
   const bool fits = is_whole && view.dtype == dtype && view.rank == shape.size();
   if (fits && modes.interceptor == nullptr) return t;
   const NoGrad untracked;
@@ -40,7 +40,7 @@ Node& leaf_of(const Tensor& t) {
   if (node.role == Role::result) {
     fail("{} is not a variable; make one from it with variable(t)", describe(node));
   }
-  return modes.interceptor != nullptr ? modes.interceptor->to_write(node) : node;
+  return to_write(node);
 }
 
 Node& variable_of(const Tensor& t) {
@@ -56,13 +56,8 @@ void write(Node& leaf, const Tensor& value, DType dtype) {
   leaf.annex->last_write = call_site.where;
 }
 
-// The node that holds the gradient of `t`, if it can have one.
-Annex* gradient_holder(const Tensor& t) {
-  return (node_of(t).role == Role::result ? node_of(t) : leaf_of(t)).annex.get();
-}
-
 Tensor stored_gradient(const Tensor& t) {
-  Annex* annex = gradient_holder(t);
+  Annex* annex = stand_in(node_of(t)).annex.get();
   if (annex == nullptr) return {};
   const std::lock_guard guard(annex->gradient_lock);
   return annex->gradient;
@@ -146,12 +141,13 @@ void Tensor::set_grad(const Tensor& gradient, Location where) const {
     fail("{} has the shape {}, but the gradient has {}", describe(node), node.value.shape(),
          gradient.shape());
   }
-  store_gradient(*node.annex, cast(detach(gradient), node.value.dtype));
+  store_gradient(*node.annex, as_leaf_value(detach(gradient), node.value.dtype, node.value.dims()));
 }
 
 void Tensor::zero_grad(Location where) const {
   const Call call("zero_grad", where);
-  if (Annex* annex = gradient_holder(*this); annex != nullptr) store_gradient(*annex, {});
+  const Node& node = node_of(*this).role == Role::result ? node_of(*this) : leaf_of(*this);
+  if (node.annex != nullptr) store_gradient(*node.annex, {});
 }
 
 }  // namespace gradus

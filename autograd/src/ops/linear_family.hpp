@@ -7,10 +7,17 @@
 
 namespace gradus::detail {
 
+// The node's op on the tangents, with zeros for those that are missing and with its own indices.
+Tensor linear_tangent(const Applied& applied, Tangents tangents);
+
 class LinearOp : public Op {
  public:
-  constexpr explicit LinearOp(const char* op_name, Reads values = 0)
-      : Op(op_name, {.family = Family::linear, .reads = {values}}) {}
+  constexpr LinearOp(const char* op_name, const char* kinds, Reads values = 0)
+      : Op(op_name, {.family = Family::linear, .reads = {values}, .attribute_kinds = kinds}) {}
+
+  [[nodiscard]] Tensor tangent(const Applied& applied, Tangents tangents) const override {
+    return linear_tangent(applied, tangents);
+  }
 
   void backward(const Step& step, Sink& sink) const final {
     for (std::size_t i = 0; i < step.node.input_count; ++i) {
@@ -36,7 +43,7 @@ class ShapedAttributes {
   operator Attributes() const { return {all_.data(), count_}; }
 
  private:
-  std::array<Index, 4 + max_rank> all_;
+  std::array<Index, 8 + max_rank> all_;
   std::size_t count_;
 };
 

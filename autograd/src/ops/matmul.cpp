@@ -2,9 +2,11 @@
 #include "kernels/matmul.hpp"
 
 #include <gradus/matmul.hpp>
+#include <gradus/pointwise.hpp>
 #include <gradus/rearrange.hpp>
 
 #include "graph/apply.hpp"
+#include "ops/batch.hpp"
 #include "ops/broadcast.hpp"
 
 namespace gradus {
@@ -45,6 +47,8 @@ struct Product final : Op {
   }
 
   void backward(const Step& step, Sink& sink) const override;
+  [[nodiscard]] Tensor tangent(const Applied& applied, Tangents tangents) const override;
+  [[nodiscard]] Tensor batch(const Batch& batch) const override;
 
   static void run(const Arguments& in, const View& out, bool accumulate) {
     const Layout a = oriented(in[0], in.attributes[0]);
@@ -74,6 +78,31 @@ void Product::backward(const Step& step, Sink& sink) const {
                   : sink.add(1, matmul_op, {a, g}, {1 - a_turned, 0});
   }
   if (step.node.input_count > 2 && sink.wants(2)) sink.add(2, step.upstream);
+}
+
+// The product rule.
+Tensor Product::tangent(const Applied& applied, Tangents tangents) const {
+  Tensor total = tangents.size() > 2 ? tangents[2] : Tensor();
+  const auto add = [&](Input a, Input b) {
+    const Tensor term = apply(matmul_op, {a, b}, applied.attributes());
+    total = total.defined() ? total + term : term;
+  };
+  if (tangents[0].defined()) add(tangents[0], applied.input_node(1));
+  if (tangents[1].defined()) add(applied.input_node(0), tangents[1]);
+  return total;
+}
+
+// Where one factor is the same matrix for all rows, the batch becomes one large product.
+Tensor Product::batch(const Batch& batch) const {
+  const int rank = std::max(batch.rank(0), batch.rank(1));
+  const auto factor = [&](std::size_t i, bool turn) {
+    const Tensor aligned = batch.aligned(i, rank);
+    return (batch.attributes[i] != 0) != turn ? transpose(aligned) : aligned;
+  };
+  const bool shares_left = !batch.inputs[0].has_rows && batch.rank(0) == 2;
+  Tensor product = shares_left ? transpose(matmul(factor(1, true), factor(0, true)))
+                               : matmul(factor(0, false), factor(1, false));
+  return batch.inputs.size() > 2 ? product + batch.aligned(2, rank) : product;
 }
 
 // Calls `multiply` once, on all the rows of `x` as one matrix, whatever its leading axes.
@@ -107,12 +136,6 @@ void check_factors(const View& a, const View& b) {
     fail("cannot multiply boolean matrices; use to(f32)");
 }
 
-Tensor without_axis(const Tensor& t, Index from_end) {
-  Layout layout(view_of(t));
-  layout.erase_axis(layout.rank - from_end);
-  return reshape(t, Shape(layout.dims()));
-}
-
 }  // namespace
 
 Tensor matmul(const Tensor& a, const Tensor& b, Location where) {
@@ -120,14 +143,30 @@ Tensor matmul(const Tensor& a, const Tensor& b, Location where) {
   const View& left = view_of(a);
   const View& right = view_of(b);
   check_factors(left, right);
-  if (right.rank == 1) return without_axis(matmul(a, reshape(b, {right.count, 1})), 1);
-  if (left.rank == 1) return without_axis(matmul(reshape(a, {1, left.count}), b), 2);
+  if (right.rank == 1) return squeeze(matmul(a, unsqueeze(b, 1)), -1);
+  if (left.rank == 1) return squeeze(matmul(unsqueeze(a, 0), b), -2);
 
   const DType dtype = std::max(left.dtype, right.dtype);
   const auto multiply = [&](const Tensor& rows) {
     return apply(matmul_op, {cast(rows, dtype), cast(b, dtype)}, {0, 0});
   };
   return right.rank == 2 ? on_all_rows(a, multiply) : multiply(a);
+}
+
+Tensor dot(const Tensor& a, const Tensor& b, Location where) {
+  const Call call("dot", where);
+  if (a.rank() != 1 || a.shape() != b.shape()) {
+    fail("needs two vectors of one length, not {} and {}; for matrices, use matmul", a.shape(),
+         b.shape());
+  }
+  return matmul(a, b);
+}
+
+Tensor outer(const Tensor& a, const Tensor& b, Location where) {
+  const Call call("outer", where);
+  if (a.rank() != 1 || b.rank() != 1)
+    fail("needs two vectors, not {} and {}", a.shape(), b.shape());
+  return unsqueeze(a, 1) * b;
 }
 
 Tensor extend::linear(const Tensor& x, const Tensor& weight, const Tensor& bias, Location where) {

@@ -2,6 +2,7 @@
 #include "ops/pointwise_family.hpp"
 
 #include "kernels/pointwise.hpp"
+#include "ops/batch.hpp"
 #include "ops/constant.hpp"
 
 namespace gradus::detail {
@@ -46,31 +47,53 @@ void PointwiseOp::compute(const Arguments& arguments, const View& out) const {
   kernels::map(kernels::loops_of(rule.position).value, dtype, arguments.inputs, out, false, cost);
 }
 
+template <class Take>
+void PointwiseOp::times_partial(const Applied& applied, std::size_t i, const Tensor& factor,
+                                Take take) const {
+  const PartialTraits& partial = rule.partials[i];
+  if (partial.is_one) return take(factor);
+
+  std::array<Input, kernels::max_operands> read{factor};
+  std::size_t count = 1;
+  PartialOperands operands;
+  for (std::size_t j = 0; j <= rule.arity; ++j) {
+    if ((partial.reads & (1U << j)) == 0) continue;
+    Node& operand = j == rule.arity ? applied.node : applied.input_node(j);
+    read[count++] = operand;
+    if (modes.tracking) operands[j] = cast(handle_to(operand), applied.node.value.dtype);
+  }
+  if (modes.tracking) return take(rule.chain_rules[i](factor, operands));
+  take(gradients_[i], Inputs(read.data(), count), Attributes());
+}
+
 void PointwiseOp::backward(const Step& step, Sink& sink) const {
   for (std::size_t i = 0; i < rule.arity; ++i) {
-    const PartialTraits& partial = rule.partials[i];
-    if (!sink.wants(i) || !partial.exists) continue;
-    if (partial.is_one) {
-      sink.add(i, step.upstream);
-      continue;
-    }
-
-    std::array<Input, kernels::max_operands> read{step.upstream};
-    std::size_t count = 1;
-    PartialOperands operands;
-    for (std::size_t j = 0; j <= rule.arity; ++j) {
-      if ((partial.reads & (1U << j)) == 0) continue;
-      Node& operand = j == rule.arity ? step.node : step.input_node(j);
-      read[count++] = operand;
-      if (modes.tracking) operands[j] = cast(handle_to(operand), step.node.value.dtype);
-    }
-    if (modes.tracking) {
-      sink.add(i, rule.chain_rules[i](step.upstream, operands));
-    } else {
-      sink.add(i, gradients_[i], {read.data(), count}, {});
-    }
+    if (!sink.wants(i) || !rule.partials[i].exists) continue;
+    times_partial(step, i, step.upstream,
+                  [&](auto&&... term) { sink.add(i, std::forward<decltype(term)>(term)...); });
   }
 }
+
+Tensor PointwiseOp::tangent(const Applied& applied, Tangents tangents) const {
+  Tensor total;
+  for (std::size_t i = 0; i < rule.arity; ++i) {
+    if (!tangents[i].defined() || !rule.partials[i].exists) continue;
+    const Tensor factor = cast(tangents[i], applied.node.value.dtype);
+    times_partial(applied, i, factor, [&](const auto& first, const auto&... rest) {
+      Tensor term;
+      if constexpr (sizeof...(rest) == 0) {
+        term = first;
+      } else {
+        term = apply(first, rest...);
+      }
+      total = total.defined() ? total + term : term;
+    });
+  }
+  return total;
+}
+
+Tensor PointwiseOp::batch(const Batch& batch) const { return batch_pointwise(*this, batch); }
+Tensor PointwiseGradient::batch(const Batch& batch) const { return batch_pointwise(*this, batch); }
 
 Layout PointwiseGradient::infer(const Arguments& arguments) const {
   return broadcast_layout(common_dtype(arguments), arguments);

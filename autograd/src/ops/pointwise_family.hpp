@@ -23,6 +23,7 @@ class PointwiseGradient final : public Op {
   [[nodiscard]] Layout infer(const Arguments& arguments) const override;
   void compute(const Arguments& arguments, const View& out) const override;
   [[nodiscard]] bool accumulate(const Arguments& arguments, const View& out) const override;
+  [[nodiscard]] Tensor batch(const Batch& batch) const override;
 
  private:
   std::size_t formula_;
@@ -59,10 +60,17 @@ class PointwiseOp final : public Op {
   [[nodiscard]] Layout infer(const Arguments& arguments) const override;
   void compute(const Arguments& arguments, const View& out) const override;
   void backward(const Step& step, Sink& sink) const override;
+  [[nodiscard]] Tensor tangent(const Applied& applied, Tangents tangents) const override;
+  [[nodiscard]] Tensor batch(const Batch& batch) const override;
 
   PointwiseRule rule;
 
  private:
+  // Hands `factor` times the partial derivative by input i to `take`: as a Tensor, or as an op and
+  // its inputs. The chain rule is this same product in both directions.
+  template <class Take>
+  void times_partial(const Applied& applied, std::size_t i, const Tensor& factor, Take take) const;
+
   std::array<PointwiseGradient, max_arity> gradients_;
 };
 

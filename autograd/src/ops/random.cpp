@@ -23,7 +23,9 @@ struct Draw {
 class Source final : public Op {
  public:
   constexpr Source(const char* op_name, void (*fill)(const Draw&))
-      : Op(op_name, {.family = Family::source, .differentiable = false}), fill_(fill) {}
+      : Op(op_name,
+           {.family = Family::source, .attribute_kinds = "....s", .differentiable = false}),
+        fill_(fill) {}
 
   [[nodiscard]] Layout infer(const Arguments& arguments) const override {
     return {static_cast<DType>(arguments.attributes[1]), arguments.attributes.subspan(settings)};

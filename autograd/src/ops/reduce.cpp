@@ -72,6 +72,9 @@ Tensor log_softmax_over(const Tensor& t, Reduction reduction) {
   return shifted - log(safe_total(exp(shifted), reduction));
 }
 
+Tensor any_over(const Tensor& t, Reduction reduction) { return sum_over(t != 0, reduction) > 0; }
+Tensor all_over(const Tensor& t, Reduction reduction) { return sum_over(t == 0, reduction) == 0; }
+
 using Reducer = Tensor (*)(const Tensor&, Reduction);
 
 Tensor over_all(const char* name, Reducer reducer, const Tensor& t, Location where) {
@@ -79,38 +82,38 @@ Tensor over_all(const char* name, Reducer reducer, const Tensor& t, Location whe
   return reducer(t, {axis_bit(view_of(t).rank) - 1, 0});
 }
 
-Tensor along(const char* name, Reducer reducer, const Tensor& t, Integer axis, bool keepdim,
+Tensor along(const char* name, Reducer reducer, const Tensor& t, const Integers& list, bool keepdim,
              Location where) {
   const Call call(name, where);
-  const Axes axes = axis_bit(checked_axis(axis.value, view_of(t).dims()));
+  const Axes axes = checked_axes(list.values(), view_of(t).dims());
   return reducer(t, {axes, keepdim ? axes : 0});
 }
 
 }  // namespace
 
 Tensor sum(const Tensor& t, Location where) { return over_all("sum", sum_over, t, where); }
-Tensor sum(const Tensor& t, Integer axis, bool keepdim, Location where) {
-  return along("sum", sum_over, t, axis, keepdim, where);
+Tensor sum(const Tensor& t, const Integers& axes, bool keepdim, Location where) {
+  return along("sum", sum_over, t, axes, keepdim, where);
 }
 
 Tensor mean(const Tensor& t, Location where) { return over_all("mean", mean_over, t, where); }
-Tensor mean(const Tensor& t, Integer axis, bool keepdim, Location where) {
-  return along("mean", mean_over, t, axis, keepdim, where);
+Tensor mean(const Tensor& t, const Integers& axes, bool keepdim, Location where) {
+  return along("mean", mean_over, t, axes, keepdim, where);
 }
 
 Tensor prod(const Tensor& t, Location where) { return over_all("prod", prod_over, t, where); }
-Tensor prod(const Tensor& t, Integer axis, bool keepdim, Location where) {
-  return along("prod", prod_over, t, axis, keepdim, where);
+Tensor prod(const Tensor& t, const Integers& axes, bool keepdim, Location where) {
+  return along("prod", prod_over, t, axes, keepdim, where);
 }
 
 Tensor max(const Tensor& t, Location where) { return over_all("max", max_over, t, where); }
-Tensor max(const Tensor& t, Integer axis, bool keepdim, Location where) {
-  return along("max", max_over, t, axis, keepdim, where);
+Tensor max(const Tensor& t, const Integers& axes, bool keepdim, Location where) {
+  return along("max", max_over, t, axes, keepdim, where);
 }
 
 Tensor min(const Tensor& t, Location where) { return over_all("min", min_over, t, where); }
-Tensor min(const Tensor& t, Integer axis, bool keepdim, Location where) {
-  return along("min", min_over, t, axis, keepdim, where);
+Tensor min(const Tensor& t, const Integers& axes, bool keepdim, Location where) {
+  return along("min", min_over, t, axes, keepdim, where);
 }
 
 Tensor argmax(const Tensor& t, Location where) { return over_all("argmax", argmax_over, t, where); }
@@ -121,23 +124,38 @@ Tensor argmax(const Tensor& t, Integer axis, bool keepdim, Location where) {
 Tensor logsumexp(const Tensor& t, Location where) {
   return over_all("logsumexp", logsumexp_over, t, where);
 }
-Tensor logsumexp(const Tensor& t, Integer axis, bool keepdim, Location where) {
-  return along("logsumexp", logsumexp_over, t, axis, keepdim, where);
+Tensor logsumexp(const Tensor& t, const Integers& axes, bool keepdim, Location where) {
+  return along("logsumexp", logsumexp_over, t, axes, keepdim, where);
 }
 
 Tensor var(const Tensor& t, Location where) { return over_all("var", var_over, t, where); }
-Tensor var(const Tensor& t, Integer axis, bool keepdim, Location where) {
-  return along("var", var_over, t, axis, keepdim, where);
+Tensor var(const Tensor& t, const Integers& axes, bool keepdim, Location where) {
+  return along("var", var_over, t, axes, keepdim, where);
 }
 
 Tensor stddev(const Tensor& t, Location where) { return over_all("stddev", stddev_over, t, where); }
-Tensor stddev(const Tensor& t, Integer axis, bool keepdim, Location where) {
-  return along("stddev", stddev_over, t, axis, keepdim, where);
+Tensor stddev(const Tensor& t, const Integers& axes, bool keepdim, Location where) {
+  return along("stddev", stddev_over, t, axes, keepdim, where);
 }
 
 Tensor norm(const Tensor& t, Location where) { return over_all("norm", norm_over, t, where); }
-Tensor norm(const Tensor& t, Integer axis, bool keepdim, Location where) {
-  return along("norm", norm_over, t, axis, keepdim, where);
+Tensor norm(const Tensor& t, const Integers& axes, bool keepdim, Location where) {
+  return along("norm", norm_over, t, axes, keepdim, where);
+}
+
+Tensor argmin(const Tensor& t, Location where) { return over_all("argmin", argmin_over, t, where); }
+Tensor argmin(const Tensor& t, Integer axis, bool keepdim, Location where) {
+  return along("argmin", argmin_over, t, axis, keepdim, where);
+}
+
+Tensor any(const Tensor& t, Location where) { return over_all("any", any_over, t, where); }
+Tensor any(const Tensor& t, const Integers& axes, bool keepdim, Location where) {
+  return along("any", any_over, t, axes, keepdim, where);
+}
+
+Tensor all(const Tensor& t, Location where) { return over_all("all", all_over, t, where); }
+Tensor all(const Tensor& t, const Integers& axes, bool keepdim, Location where) {
+  return along("all", all_over, t, axes, keepdim, where);
 }
 
 Tensor softmax(const Tensor& t, Integer axis, Location where) {

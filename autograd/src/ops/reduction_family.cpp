@@ -26,7 +26,8 @@ class ReductionOp final : public Op {
   using Share = Tensor (*)(const Tensor& x, const Tensor& y, Reduction reduction);
 
   constexpr ReductionOp(const char* op_name, Reducer reducer, Share share)
-      : Op(op_name, {.family = Family::reduction, .reads = {reads_everything}}),
+      : Op(op_name,
+           {.family = Family::reduction, .reads = {reads_everything}, .attribute_kinds = "mm"}),
         reducer_(reducer),
         share_(share) {}
 
@@ -43,13 +44,23 @@ class ReductionOp final : public Op {
   }
 
   void backward(const Step& step, Sink& sink) const override {
-    const Reduction reduction = Reduction::from(step.attributes());
-    const Sizes shape = step.input_shape(0);
-    const Tensor shares = share_(step.input(0), spread(step.output(), reduction, shape), reduction);
-    sink.add(0, extend::chain_product(spread(step.upstream, reduction, shape), shares));
+    const Tensor upstream =
+        spread(step.upstream, Reduction::from(step.attributes()), step.input_shape(0));
+    sink.add(0, extend::chain_product(upstream, shares(step)));
+  }
+
+  [[nodiscard]] Tensor tangent(const Applied& applied, Tangents tangents) const override {
+    return sum_over(extend::chain_product(tangents[0], shares(applied)),
+                    Reduction::from(applied.attributes()));
   }
 
  private:
+  [[nodiscard]] Tensor shares(const Applied& applied) const {
+    const Reduction reduction = Reduction::from(applied.attributes());
+    return share_(applied.input(0), spread(applied.output(), reduction, applied.input_shape(0)),
+                  reduction);
+  }
+
   Reducer reducer_;
   Share share_;
 };
@@ -76,10 +87,15 @@ Tensor product_of_others(const Tensor& x, Index axis) {
              axis);
 }
 
+// Over several axes: the others in the element's own line, times the other lines, and so on.
 Tensor share_of_product(const Tensor& x, const Tensor& /*y*/, Reduction reduction) {
-  const auto axes = static_cast<std::uint64_t>(reduction.axes);
-  if (std::has_single_bit(axes)) return product_of_others(x, std::countr_zero(axes));
-  return reshape(product_of_others(reshape(x, {x.numel()}), 0), x.shape());
+  if (reduction.axes == 0) return ones(x.shape(), x.dtype());
+  const int axis = std::countr_zero(static_cast<std::uint64_t>(reduction.axes));
+  const Axes rest = reduction.axes & ~axis_bit(axis);
+  Tensor in_line = product_of_others(x, axis);
+  if (rest == 0) return in_line;
+  const Tensor lines = prod_over(x, {axis_bit(axis), axis_bit(axis)});
+  return extend::chain_product(in_line, share_of_product(lines, {}, {rest, rest}));
 }
 
 constexpr ReductionOp max_op("max", Reducer::max, share_of_ties);
@@ -87,8 +103,10 @@ constexpr ReductionOp min_op("min", Reducer::min, share_of_ties);
 constexpr ReductionOp prod_op("prod", Reducer::prod, share_of_product);
 
 // Attributes: a Reduction.
-constexpr struct Argmax final : Op {
-  using Op::Op;
+class Position final : public Op {
+ public:
+  constexpr Position(const char* op_name, Reducer reducer)
+      : Op(op_name, {.attribute_kinds = "mm", .differentiable = false}), reducer_(reducer) {}
 
   [[nodiscard]] Layout infer(const Arguments& in) const override {
     const Reduction reduction = Reduction::from(in.attributes);
@@ -96,9 +114,15 @@ constexpr struct Argmax final : Op {
     return reduction.result(i64, in[0].dims());
   }
   void compute(const Arguments& in, const View& out) const override {
-    kernels::argmax(in[0], in.attributes[0], out);
+    kernels::find_extreme(reducer_, in[0], in.attributes[0], out);
   }
-} argmax_op("argmax", {.differentiable = false});
+
+ private:
+  Reducer reducer_;
+};
+
+constexpr Position argmax_op("argmax", Reducer::max);
+constexpr Position argmin_op("argmin", Reducer::min);
 
 }  // namespace
 
@@ -110,6 +134,9 @@ Tensor min_over(const Tensor& t, Reduction reduction) {
 }
 Tensor prod_over(const Tensor& t, Reduction reduction) {
   return apply(prod_op, {t}, {reduction.axes, reduction.kept});
+}
+Tensor argmin_over(const Tensor& t, Reduction reduction) {
+  return apply(argmin_op, {t}, {reduction.axes, reduction.kept});
 }
 Tensor argmax_over(const Tensor& t, Reduction reduction) {
   return apply(argmax_op, {t}, {reduction.axes, reduction.kept});

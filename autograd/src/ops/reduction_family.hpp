@@ -7,9 +7,10 @@ namespace gradus::detail {
 
 Tensor max_over(const Tensor& t, Reduction reduction);
 Tensor min_over(const Tensor& t, Reduction reduction);
+Tensor prod_over(const Tensor& t, Reduction reduction);
 
 // These two take one axis, or all.
-Tensor prod_over(const Tensor& t, Reduction reduction);
 Tensor argmax_over(const Tensor& t, Reduction reduction);
+Tensor argmin_over(const Tensor& t, Reduction reduction);
 
 }  // namespace gradus::detail

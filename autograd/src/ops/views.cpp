@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "kernels/copy.hpp"
+#include "ops/batch.hpp"
 #include "ops/gradient_sum.hpp"
 #include "ops/linear_family.hpp"
 
@@ -51,7 +52,7 @@ constexpr struct Reshape final : LinearOp {
   void transpose(const Step& step, std::size_t /*input*/, Sink& sink) const override {
     sink.add(0, apply(*this, {step.upstream}, step.input_shape(0)));
   }
-} reshape_op("reshape");
+} reshape_op("reshape", "s");
 
 // Attributes: the two axes.
 constexpr struct Transpose final : LinearOp {
@@ -65,30 +66,59 @@ constexpr struct Transpose final : LinearOp {
   void transpose(const Step& step, std::size_t /*input*/, Sink& sink) const override {
     sink.add(0, apply(*this, {step.upstream}, step.attributes()));
   }
-} transpose_op("transpose");
+} transpose_op("transpose", "aa");
 
-// Zeros around its input: the transpose of a slice. Attributes: a Window, and the shape.
-constexpr struct Unslice final : LinearOp {
-  using LinearOp::LinearOp;
+// The transpose of slices: zeros, with each input added in its window. Taking any number at once
+// keeps the way back from n slices O(n). Attributes: for each input, a Window and the shape.
+struct Unslice final : LinearOp {
+  constexpr Unslice() : LinearOp("unslice", "") { merges = true; }
+
+  static Sizes term(Sizes attributes, std::size_t terms, std::size_t i) {
+    const std::size_t each = attributes.size() / terms;
+    return attributes.subspan(i * each, each);
+  }
 
   [[nodiscard]] Layout infer(const Arguments& in) const override {
-    return {in[0].dtype, in.attributes.subspan(4)};
+    return {in[0].dtype, term(in.attributes, in.inputs.size(), 0).subspan(Window::attribute_count)};
   }
   void compute(const Arguments& in, const View& out) const override {
     kernels::fill_with_zeros(out);
-    const Layout part = Window::from(in.attributes).of(out);
-    kernels::copy(in[0], part.at(out.data));
+    write(in, out, in.inputs.size() > 1);
   }
-  // Touches only the window, so that reading n entries one by one costs O(n) on the way back too.
   [[nodiscard]] bool accumulate(const Arguments& in, const View& out) const override {
-    const Layout part = Window::from(in.attributes).of(out);
-    add_in_place(part.at(out.data), in[0]);
+    write(in, out, true);
     return true;
   }
-  void transpose(const Step& step, std::size_t /*input*/, Sink& sink) const override {
-    sink.add(0, look_through(step.upstream, Window::from(step.attributes())));
+  static void write(const Arguments& in, const View& out, bool adds) {
+    for (std::size_t i = 0; i < in.inputs.size(); ++i) {
+      const Layout part = Window::from(term(in.attributes, in.inputs.size(), i)).of(out);
+      adds ? add_in_place(part.at(out.data), in[i]) : kernels::copy(in[i], part.at(out.data));
+    }
   }
-} unslice_op("unslice");
+  void transpose(const Step& step, std::size_t input, Sink& sink) const override {
+    const Window window = Window::from(term(step.attributes(), step.node.input_count, input));
+    sink.add(input, look_through(step.upstream, window));
+  }
+  [[nodiscard]] Tensor batch(const Batch& batch) const override {
+    pool::Vector<Tensor> parts;
+    pool::Vector<Index> attributes;
+    for (std::size_t i = 0; i < batch.inputs.size(); ++i) {
+      parts.push_back(batch.with_rows(i));
+      const Sizes own = term(batch.attributes, batch.inputs.size(), i);
+      const auto first = attributes.insert(attributes.end(), own.begin(), own.end());
+      ++*first;
+      attributes.insert(first + Window::attribute_count, batch.rows);
+    }
+    const pool::Vector<Input> inputs(parts.begin(), parts.end());
+    return apply(*this, Inputs(inputs), attributes);
+  }
+};
+
+constexpr Unslice unslice_op;
+
+ShapedAttributes attributes_of(Window window, Sizes shape = {}) {
+  return {{window.axis, window.start, window.size, window.step, Index{window.drops_axis}}, shape};
+}
 
 // Attributes: a Window.
 struct Slice final : LinearOp {
@@ -98,27 +128,49 @@ struct Slice final : LinearOp {
     return Window::from(in.attributes).of(in[0]);
   }
   void transpose(const Step& step, std::size_t /*input*/, Sink& sink) const override {
-    const Sizes window = step.attributes();
     sink.add(0, unslice_op, {step.upstream},
-             ShapedAttributes({window[0], window[1], window[2], window[3]}, step.input_shape(0)));
+             attributes_of(Window::from(step.attributes()), step.input_shape(0)));
   }
 };
 
-constexpr Slice slice_op("slice");
-constexpr Slice select_op("select");
+constexpr Slice slice_op("slice", "a");
+constexpr Slice select_op("select", "a");
 
 }  // namespace
 
 Layout Window::of(const View& whole) const {
   Layout layout(whole);
   layout.narrow(axis, start, size);
+  layout.strides[axis] *= step;
   if (drops_axis) layout.erase_axis(axis);
   return layout;
 }
 
 Tensor detail::look_through(const Tensor& t, Window window) {
-  return apply(window.drops_axis ? select_op : slice_op, {t},
-               {window.axis, window.start, window.size, Index{window.drops_axis}});
+  return apply(window.drops_axis ? select_op : slice_op, {t}, attributes_of(window));
+}
+
+Tensor detail::embed(const Tensor& part, Window window, Sizes whole) {
+  return apply(unslice_op, {part}, attributes_of(window, whole));
+}
+
+Window detail::window_at(Sizes dims, Index axis, Index index) {
+  const Index along = checked_axis(axis, dims);
+  if (index < -dims[along] || index >= dims[along]) {
+    fail("index {} is out of range for axis {} of the shape {}", index, along, Shape(dims));
+  }
+  return {along, index + (index < 0 ? dims[along] : 0), 1, 1, true};
+}
+
+Window detail::window_of(Sizes dims, Index axis, Index start, Index stop, Index step) {
+  if (step < 1) fail("the step must be at least 1, not {}; use flip to reverse an axis", step);
+  const Index along = checked_axis(axis, dims);
+  const auto bound = [size = dims[along]](Index position) {
+    return std::clamp<Index>(position < 0 ? position + size : position, 0, size);
+  };
+  const Index span = bound(stop) - bound(start);
+  const Index size = span > 0 ? (span - 1) / step + 1 : 0;
+  return {along, bound(start), size, size > 1 ? step : 1};
 }
 
 Tensor reshape(const Tensor& t, const Shape& shape, Location where) {
@@ -152,24 +204,21 @@ Tensor transpose(const Tensor& t, Integer a, Integer b, Location where) {
   return apply(transpose_op, {t}, {checked_axis(a.value, dims), checked_axis(b.value, dims)});
 }
 
-Tensor slice(const Tensor& t, Integer axis, Integer start, Integer stop, Location where) {
+Tensor slice(const Tensor& t, Integer axis, Integer start, Integer stop, Integer step,
+             Location where) {
   const Call call("slice", where);
-  const Sizes dims = view_of(t).dims();
-  const Index along = checked_axis(axis.value, dims);
-  const auto bound = [size = dims[along]](Index position) {
-    return std::clamp<Index>(position < 0 ? position + size : position, 0, size);
-  };
-  const Index first = bound(start.value);
-  return look_through(t, {along, first, std::max<Index>(bound(stop.value) - first, 0)});
+  return look_through(
+      t, window_of(view_of(t).dims(), axis.value, start.value, stop.value, step.value));
+}
+
+Tensor select(const Tensor& t, Integer axis, Integer index, Location where) {
+  const Call call("select", where);
+  return look_through(t, window_at(view_of(t).dims(), axis.value, index.value));
 }
 
 Tensor Tensor::operator[](Subscript index) const {
   const Call call("operator[]", index.where);
-  const View& view = view_of(*this);
-  if (view.rank == 0 || index.value < -view.sizes[0] || index.value >= view.sizes[0]) {
-    fail("index {} is out of range for the shape {}", index.value, view.shape());
-  }
-  return look_through(*this, {0, index.value + (index.value < 0 ? view.sizes[0] : 0), 1, true});
+  return select(*this, 0, index);
 }
 
 }  // namespace gradus

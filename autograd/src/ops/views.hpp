@@ -8,11 +8,14 @@
 namespace gradus::detail {
 
 struct Window {
+  static constexpr std::size_t attribute_count = 5;
+
   Index axis, start, size;
+  Index step = 1;
   bool drops_axis = false;  // the size is 1, and the result lacks the axis
 
   static Window from(Sizes attributes) {
-    return {attributes[0], attributes[1], attributes[2], attributes[3] != 0};
+    return {attributes[0], attributes[1], attributes[2], attributes[3], attributes[4] != 0};
   }
 
   [[nodiscard]] Layout of(const View& whole) const;
@@ -20,5 +23,12 @@ struct Window {
 
 // The part of `t` in `window`, as a view.
 Tensor look_through(const Tensor& t, Window window);
+
+// Its transpose: zeros of the shape `whole`, with `part` in `window`.
+Tensor embed(const Tensor& part, Window window, Sizes whole);
+
+// The windows of `select` and of `slice`, from the user's arguments.
+Window window_at(Sizes dims, Index axis, Index index);
+Window window_of(Sizes dims, Index axis, Index start, Index stop, Index step);
 
 }  // namespace gradus::detail

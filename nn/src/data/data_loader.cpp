@@ -1,5 +1,6 @@
 // Cutting a data set into minibatches.
 #include <gradus/extend.hpp>
+#include <gradus/indexing.hpp>
 #include <gradus/nn/data.hpp>
 #include <gradus/random.hpp>
 #include <gradus/rearrange.hpp>

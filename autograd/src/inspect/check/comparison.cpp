@@ -3,6 +3,8 @@
 
 #include <cmath>
 #include <gradus/create.hpp>
+#include <gradus/pointwise.hpp>
+#include <gradus/reduce.hpp>
 #include <limits>
 
 namespace gradus::detail {
@@ -16,12 +18,27 @@ constexpr std::size_t most_elements = 500;
 constexpr std::size_t always_by_element = 16;
 constexpr int directions_per_parameter = 3;
 
+// How far the result would move if the worst intermediate were off by its own size. A result that
+// cancels is much smaller than this, but carries its rounding.
+class InnerSize final : public Observer {
+ public:
+  void on_step(const Node& node, const Tensor& gradient) override {
+    if (node.value.data == nullptr) return;
+    const Tensor terms = abs(gradient * handle_to(const_cast<Node&>(node)));
+    size = std::max(size, sum(where(isfinite(terms), terms, 0)).item());
+  }
+  void on_term(std::size_t /*input*/, const Tensor& /*term*/, const Tensor& /*total*/) override {}
+
+  double size = 0;
+};
+
 }  // namespace
 
 Comparison::Comparison(Sandbox& sandbox) : sandbox_(sandbox) {
   for (const Tensor& stand_in : sandbox.stand_ins())
     values_.push_back(stand_in.to_vector<double>());
-  const Tensor result = sandbox.run();
+  std::vector<Application> values;
+  const Tensor result = sandbox.run(&values);
   outputs_ = result.to_vector<double>();
   for (const double output : outputs_) {
     // A lone output needs no weight, and its slopes then read as they are.
@@ -29,7 +46,9 @@ Comparison::Comparison(Sandbox& sandbox) : sandbox_(sandbox) {
     has_nan_ = has_nan_ || std::isnan(output);
   }
   moved_.resize(outputs_.size());
-  gradients_ = sandbox.gradients(result, from_span(weights_, result.shape()));
+  InnerSize inner;
+  gradients_ = sandbox.gradients(result, from_span(weights_, result.shape()), &inner);
+  inner_size_ = inner.size;
   is_repeatable_ =
       std::ranges::equal(outputs_, sandbox.run().to_vector<double>(),
                          [](double a, double b) { return a == b || std::isnan(a + b); });
@@ -64,7 +83,7 @@ Change Comparison::change_at(std::size_t parameter, const std::vector<double>& v
   // Outputs that did not move add no rounding error, however large they are.
   double amount = 0;
   double moved_size = 0;
-  double largest = 0;
+  double largest = inner_size_;
   for (std::size_t j = 0; j < outputs.size(); ++j) {
     if (weights_[j] == 0) continue;
     largest = std::max(largest, std::abs(outputs_[j]));

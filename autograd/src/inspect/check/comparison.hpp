@@ -47,6 +47,7 @@ class Comparison {
   std::vector<std::vector<double>> values_, gradients_;  // by parameter
   std::vector<double> outputs_, weights_;
   std::vector<bool> moved_;  // by output, since the latest element was chosen
+  double inner_size_ = 0;
   bool has_nan_ = false;
   bool is_repeatable_ = true;
   std::uint64_t draws_ = 0;

@@ -14,6 +14,7 @@ Tensor widened(const Tensor& t) { return view_of(t).dtype == f32 ? cast(t, f64) 
 
 Sandbox::Sandbox(std::function<Tensor()> function, const std::vector<Tensor>& parameters)
     : function_(std::move(function)), parameters_(parameters) {
+  outer_ = nullptr;
   for (const Tensor& parameter : parameters) stand_ins_.push_back(variable(widened(parameter)));
 }
 
@@ -35,12 +36,13 @@ Tensor Sandbox::run(std::vector<Application>* log) {
   return copy_as(result, f64, view_of(result).dims());
 }
 
-std::vector<std::vector<double>> Sandbox::gradients(const Tensor& result, const Tensor& upstream) {
+std::vector<std::vector<double>> Sandbox::gradients(const Tensor& result, const Tensor& upstream,
+                                                    Observer* observer) {
   std::vector<Node*> targets;
   std::vector<std::vector<double>> gradients;
-  for (const Tensor& stand_in : stand_ins_) {
-    targets.push_back(&node_of(stand_in));
-    gradients.emplace_back(stand_in.numel());
+  for (const Tensor& each : stand_ins_) {
+    targets.push_back(&node_of(each));
+    gradients.emplace_back(each.numel());
   }
   if (!node_of(result).tracked || targets.empty()) return gradients;
 
@@ -48,11 +50,10 @@ std::vector<std::vector<double>> Sandbox::gradients(const Tensor& result, const 
   const Scoped own_keys(private_keys, &keys);
   const Scoped intercepting(modes.interceptor, this);
   const NoGrad first_order;
-  Sweep sweep(node_of(result), {.targets = targets});
+  Sweep sweep(node_of(result), {.targets = targets, .observer = observer});
   sweep.run(upstream);
   for (std::size_t i = 0; i < targets.size(); ++i) {
-    const Place place = sweep.ancestry().find(*targets[i]);
-    const Tensor gradient = place != nowhere ? sweep.peek(place) : Tensor();
+    const Tensor gradient = sweep.gradient_of(*targets[i]);
     if (gradient.defined()) gradients[i] = gradient.to_vector<double>();
   }
   return gradients;
@@ -61,7 +62,7 @@ std::vector<std::vector<double>> Sandbox::gradients(const Tensor& result, const 
 Tensor Sandbox::apply(const Op& op, Inputs inputs, Attributes attributes) {
   const Scoped plain(modes.interceptor, nullptr);
   std::vector<Tensor> operands;
-  for (const Input input : inputs) operands.push_back(widened(handle_to(to_read(*input.node))));
+  for (const Input input : inputs) operands.push_back(widened(handle_to(stand_in(*input.node))));
   std::vector<Index> settings(attributes.begin(), attributes.end());
   if (is_conversion(op) && settings[0] == static_cast<Index>(f32)) {
     settings[0] = static_cast<Index>(f64);
@@ -72,7 +73,7 @@ Tensor Sandbox::apply(const Op& op, Inputs inputs, Attributes attributes) {
   return result;
 }
 
-Node& Sandbox::to_read(Node& node) {
+Node& Sandbox::stand_in(Node& node) {
   const auto found = replacements_.find(&node);
   return found != replacements_.end() ? node_of(found->second.copy) : node;
 }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/random_bits.hpp"
-#include "graph/apply.hpp"
+#include "engine/sweep.hpp"
 
 namespace gradus::detail {
 
@@ -27,11 +27,13 @@ class Sandbox final : private Interceptor {
   Tensor run(std::vector<Application>* log = nullptr);
 
   // The gradient of sum(result * upstream) by each stand-in.
-  std::vector<std::vector<double>> gradients(const Tensor& result, const Tensor& upstream);
+  std::vector<std::vector<double>> gradients(const Tensor& result, const Tensor& upstream,
+                                             Observer* observer);
 
  private:
   Tensor apply(const Op& op, Inputs inputs, Attributes attributes) override;
-  Node& to_read(Node& node) override;
+  Node& stand_in(Node& node) override;
+  Node& to_read(Node& node) override { return stand_in(node); }
   Node& to_write(Node& leaf) override;
 
   struct Replacement {
