@@ -28,6 +28,8 @@ gradus_add_test_library(support)
 gradus_add_test_library(op_table test_support)
 if(GRADUS_SANITIZE)
   target_compile_definitions(test_support PUBLIC GRADUS_IS_SANITIZED)
+  # Its naive loops would take longer than the engine that they are there to check.
+  target_compile_options(test_op_table PRIVATE -fno-sanitize=all)
 endif()
 
 # Test cases spend their time inside the libraries, so optimising them would only slow the build.
