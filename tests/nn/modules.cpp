@@ -149,6 +149,30 @@ TEST_CASE("a module is registered twice only if it is tied or has no state") {
   CHECK_ERROR(model.push_back(model, {.tied = true}), "its own child");
 }
 
+TEST_CASE("a nested list refuses a layer that an ancestor holds") {
+  const nn::Linear layer(2, 2);
+  nn::Sequential inner;
+  {
+    const nn::Sequential model(nn::Sequential(nn::ReLU{}, layer),
+                               nn::Sequential(nn::ReLU{}, inner));
+    CHECK_ERROR(inner.push_back(layer), "Linear(2, 2)", "twice", at_line(__LINE__));
+    CHECK_ERROR(inner.push_back(nn::Sequential(layer, nn::Tanh{})), "twice");
+    CHECK(inner.size() == 0);
+  }
+  inner.push_back(layer);  // the model that held both is gone
+  CHECK(inner.parameter_count() == 6);
+
+  nn::Sequential tail;
+  const nn::Sequential tied(layer, tail);
+  tail.push_back(layer, {.tied = true});
+  CHECK(names(tied.named_parameters()) == Names{"0.weight", "0.bias"});
+}
+
+TEST_CASE("a layer that joins a nested list labels its parameters with their whole path") {
+  const Tower tower(2);
+  for (const auto& [path, tensor] : tower.named_parameters()) CHECK(tensor.name() == path);
+}
+
 TEST_CASE("registering an existing variable ties it") {
   Open model;
   const nn::Linear layer = model.child("layer", nn::Linear(2, 3));

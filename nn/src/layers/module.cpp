@@ -38,6 +38,33 @@ void Module::State::require_new_name(std::string_view name) const {
   }
 }
 
+void Module::State::add_parent(Parent parent) {
+  const std::scoped_lock lock(parents_mutex_);
+  std::erase_if(parents_, [](const Parent& old) { return old.state.expired(); });
+  parents_.push_back(std::move(parent));
+}
+
+std::vector<Module::State::Parent> Module::State::parents() const {
+  const std::scoped_lock lock(parents_mutex_);
+  return parents_;
+}
+
+bool Module::State::shares_a_model_with(const State& wanted) const {
+  return contains(wanted) || std::ranges::any_of(parents(), [&](const Parent& parent) {
+           const auto holder = parent.state.lock();
+           return holder && holder->shares_a_model_with(wanted);
+         });
+}
+
+std::string Module::State::path_prefix() const {
+  std::string prefix;
+  for (const Parent& parent : parents()) {
+    const auto holder = parent.state.lock();
+    if (holder && !parent.tied) prefix = holder->path_prefix() + parent.name + '.';
+  }
+  return prefix;
+}
+
 Module::Module() : state_(std::make_shared<State>()) {}
 
 Tensor Module::parameter(std::string_view name, const Tensor& value, Location where) {
@@ -59,11 +86,12 @@ Tensor Module::buffer(std::string_view name, const Tensor& value, Location where
 void Module::add_child(std::string_view name, const AnyModule& added, ChildOptions options) {
   const extend::Call call("child", added.where);
   state_->require_new_name(name);
-  const State& tree = *added.module->state_;
+  State& tree = *added.module->state_;
   if (tree.contains(*state_)) extend::fail("\"{}\" would make this module its own child", name);
 
   const auto is_repeat = [&](const State& state) {
-    return !(state.parameters.empty() && state.buffers.empty()) && state_->contains(state);
+    return !(state.parameters.empty() && state.buffers.empty()) &&
+           state_->shares_a_model_with(state);
   };
   if (!options.tied && tree.any(is_repeat)) {
     extend::fail(
@@ -72,12 +100,12 @@ void Module::add_child(std::string_view name, const AnyModule& added, ChildOptio
         added.module->describe(), name);
   }
   state_->children.push_back({std::string(name), added.module});
+  tree.add_parent({state_, std::string(name), options.tied});
 
   // Pictures and reports can then tell "0.weight" from "2.weight".
   if (options.tied) return;
-  for (const auto& [path, tensor] : added.module->named_parameters()) {
-    tensor.named(fmt::format("{}.{}", name, path));
-  }
+  const std::string prefix = tree.path_prefix();
+  for (const auto& [path, tensor] : added.module->named_parameters()) tensor.named(prefix + path);
 }
 
 std::vector<NamedTensor> Module::named_parameters() const {

@@ -1,8 +1,10 @@
-// What the handles to one module share, and the walks over its tree of descendants.
+// What the handles to one module share, and the walks over its descendants and ancestors.
 #pragma once
 
 #include <algorithm>
 #include <gradus/nn/module.hpp>
+#include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +13,13 @@ namespace gradus::nn {
 
 struct Module::State {
   using Members = std::vector<NamedTensor> State::*;
+
+  // A module that holds this one, under `name`.
+  struct Parent {
+    std::weak_ptr<const State> state;
+    std::string name;
+    bool tied = false;
+  };
 
   std::vector<NamedTensor> parameters;
   std::vector<NamedTensor> buffers;
@@ -36,6 +45,21 @@ struct Module::State {
   [[nodiscard]] std::vector<NamedTensor> distinct(Members members) const;
 
   void require_new_name(std::string_view name) const;
+
+  void add_parent(Parent parent);
+
+  // Whether this module, or any model that holds it, contains `wanted`.
+  [[nodiscard]] bool shares_a_model_with(const State& wanted) const;
+
+  // The way down to this module, such as "encoder.0.", in the last model to register it untied.
+  [[nodiscard]] std::string path_prefix() const;
+
+ private:
+  [[nodiscard]] std::vector<Parent> parents() const;
+
+  // Threads may build separate models around one layer.
+  mutable std::mutex parents_mutex_;
+  std::vector<Parent> parents_;
 };
 
 }  // namespace gradus::nn

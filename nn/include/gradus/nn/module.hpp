@@ -104,8 +104,8 @@ class Module {
   /// The same for state that takes `assign` and gets no gradient, such as a running mean.
   Tensor buffer(std::string_view name, const Tensor& value, Location where = Location::current());
 
-  /// Registers `module` and returns it. It is an error if this module holds it already, unless it
-  /// is tied or has neither parameters nor buffers.
+  /// Registers `module` and returns it. It is an error if this module or an ancestor holds it
+  /// already, unless it is tied or has neither parameters nor buffers.
   template <std::derived_from<Module> M>
   M child(std::string_view name, const M& module, ChildOptions options = {},
           Location where = Location::current()) {
