@@ -5,6 +5,7 @@
 #include <gradus/nn/activations.hpp>
 #include <gradus/nn/containers.hpp>
 #include <gradus/nn/data.hpp>
+#include <gradus/nn/diagram.hpp>
 #include <gradus/nn/init.hpp>
 #include <gradus/nn/linear.hpp>
 #include <gradus/nn/losses.hpp>
