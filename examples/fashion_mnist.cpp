@@ -8,7 +8,6 @@
 #include <cmath>
 #include <cstdio>
 #include <filesystem>
-#include <fstream>
 #include <gradus/io.hpp>
 #include <gradus/nn.hpp>
 #include <numbers>
@@ -58,8 +57,8 @@ Problem load_problem(const fs::path& folder) {
   return {"Spirals", make_spirals(12000, 3), make_spirals(2000, 3), 3};
 }
 
-// Compares backpropagation with finite differences on a few rows, and draws the graph of their
-// loss.
+// Compares backpropagation with finite differences on a few rows, and draws the network and the
+// graph of their loss.
 void check_and_draw(const nn::Module& model, const nn::Batch& data) {
   const Tensor x = slice(data.input, 0, 0, 4).named("x");
   const Tensor labels = slice(data.target, 0, 0, 4).named("labels");
@@ -71,13 +70,16 @@ void check_and_draw(const nn::Module& model, const nn::Batch& data) {
 
   const Tensor loss = loss_of_rows().named("loss");
   loss.backward();
-  const fs::path path = "out/graph.dot";
-  fs::create_directories(path.parent_path());
-  std::ofstream file(path);
-  if (!(file << to_dot(loss) << std::flush)) {
-    throw std::runtime_error("cannot write " + path.string());
+  fs::create_directories("out");
+  nn::write_svg(model, "out/network.svg");
+  write_dot(loss, "out/graph.dot");
+  fmt::print("drew the network in out/network.svg, and wrote the graph to out/graph.dot\n");
+  try {
+    render(loss, "out/graph.svg");
+    fmt::print("drew the graph in out/graph.svg\n\n");
+  } catch (const Error& error) {
+    fmt::print("{}\n\n", error.what());  // training needs no Graphviz
   }
-  fmt::print("drew the graph in {}\n\n", path.string());
 }
 
 // One epoch's line. A terminal sees it grow, and a log gets only its last state.
