@@ -16,7 +16,8 @@ if [[ ${1-} == lesson ]]; then
     exit
   fi
   if [[ $2 == [0-9] ]]; then number=0$2; else number=$2; fi
-  if [[ $number != [0-9][0-9] ]] || ! compgen -G "$root/examples/lessons/${number}_*" >/dev/null; then
+  sources=("$root/examples/lessons/$number"_*.cpp)
+  if [[ ! -e ${sources[0]} ]]; then
     echo "There is no lesson '$2'." >&2
     list_lessons >&2
     exit 2
