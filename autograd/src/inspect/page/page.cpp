@@ -154,7 +154,7 @@ class Page {
 
 std::string page_of(const Story& story) {
   constexpr std::string_view marker = "STORY_JSON";
-  std::string page(page_template());
+  std::string page = page_template();
   return page.replace(page.find(marker), marker.size(), Page(story).json());
 }
 

@@ -1,11 +1,11 @@
 // The page without its story.
 #pragma once
 
-#include <string_view>
+#include <string>
 
 namespace gradus::detail {
 
 // The files of viewer/ as one document. The build defines it.
-std::string_view page_template();
+std::string page_template();
 
 }  // namespace gradus::detail
