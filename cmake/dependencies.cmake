@@ -19,6 +19,11 @@ add_feature_info(linalg Eigen3_FOUND "gradus::linalg needs Eigen (libeigen3-dev)
 find_package(ZLIB QUIET)
 add_feature_info(idx ZLIB_FOUND "load_idx needs zlib (zlib1g-dev)")
 
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(CLI11 2 QUIET)
+  add_feature_info(command CLI11_FOUND "the gradus command needs CLI11 (libcli11-dev)")
+endif()
+
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   find_package(Catch2 QUIET)
   add_feature_info(tests Catch2_FOUND "the tests need Catch2, version 2 or 3 (catch2)")

@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # shellcheck source=tools/setup.sh
 source tools/setup.sh
-install_packages "${build_packages[@]}" catch2 graphviz
+install_packages "${build_packages[@]}" catch2 graphviz libcli11-dev
 
 # CMake refuses to change the generator of a folder that it has configured.
 if [[ ! -e build/CMakeCache.txt ]] && command -v ninja >/dev/null; then
