@@ -29,6 +29,27 @@ function walkInputs(nodes, result) {
 }
 
 /**
+ * The modules that hold both nodes, outermost first.
+ * @param {StoryNode} a
+ * @param {StoryNode} b
+ */
+function sharedModules(a, b) {
+  const parting = a.module.findIndex((name, depth) => name !== b.module[depth]);
+  return parting < 0 ? a.module : a.module.slice(0, parting);
+}
+
+/**
+ * How many columns an edge spans at least. One from a block of layers into another module skips
+ * the column of that module's weights, or else a chain of blocks would stack up as a staircase.
+ * @param {StoryNode} from
+ * @param {StoryNode} to
+ */
+function leastSpan(from, to) {
+  const shared = sharedModules(from, to).length;
+  return from.module.length > shared + 1 && to.module.length > shared ? 2 : 1;
+}
+
+/**
  * Each node goes as far right as its users allow, which puts a weight next to its layer.
  * @param {StoryNode[]} nodes
  * @param {number[]} finished from walkInputs
@@ -39,7 +60,9 @@ function columnsOf(nodes, finished) {
   for (const node of [...finished].reverse()) {
     placed.add(node);
     for (const input of nodes[node].inputs) {
-      if (!placed.has(input)) distances[input] = Math.max(distances[input], distances[node] + 1);
+      if (placed.has(input)) continue;
+      const least = distances[node] + leastSpan(nodes[input], nodes[node]);
+      distances[input] = Math.max(distances[input], least);
     }
   }
   const farthest = distances.reduce((a, b) => Math.max(a, b));

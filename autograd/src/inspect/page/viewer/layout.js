@@ -61,8 +61,7 @@ function routeEdges(nodes, blocks, nesting) {
   return nodes.flatMap((node, to) =>
     node.inputs.map((from) => {
       const [start, end] = [blocks[from], blocks[to]];
-      const parting = node.module.findIndex((name, i) => name !== nodes[from].module[i]);
-      const path = parting < 0 ? node.module : node.module.slice(0, parting);
+      const path = sharedModules(nodes[from], node);
       const isLoop = start.first >= end.first;
       const length = isLoop ? start.first - end.first + 1 : end.first - start.first - 1;
       const lanes = Array.from({ length }, (_, i) =>
@@ -140,7 +139,7 @@ function columnExtents(columnOf, sizes, gap) {
   const widths = [];
   columnOf.forEach((c, node) => (widths[c] = Math.max(widths[c] ?? 0, sizes[node].width)));
   let right = -gap;
-  return widths.map((width) => {
+  return Array.from(widths, (width = 0) => {
     const left = right + gap;
     right = left + width;
     return { left, right };

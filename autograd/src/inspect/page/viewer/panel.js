@@ -17,6 +17,14 @@ function remarks(style, text) {
   return text ? [html("p", style, text)] : [];
 }
 
+/**
+ * Lets a line break between the rows of a matrix, but not inside one.
+ * @param {string} text
+ */
+function withWholeRows(text) {
+  return text.replace(/\[[^[\]]*\]/g, (row) => row.replaceAll(" ", "\u00a0"));
+}
+
 /** @param {Source | null} source */
 function sourceListings(source) {
   if (!source) return [];
@@ -82,11 +90,12 @@ function backwardPanel(node, { step, term }) {
     html("span", "symbols", term.symbols),
     html("span", "sign", "="),
     html("span", "", [
-      html("span", "numbers", term.numbers && `${term.numbers} = `),
-      html("b", "result", term.result),
+      html("span", "numbers", term.numbers && `${withWholeRows(term.numbers)} = `),
+      html("b", "result", withWholeRows(term.result)),
     ]),
   ]);
-  rule.classList.toggle("long", term.numbers.length + term.result.length > 32);
+  const longestSide = Math.max(term.symbols.length, term.numbers.length + term.result.length);
+  rule.classList.toggle("long", term.target.length + longestSide > 40);
   const maps = [
     ...heatMaps(node.derivative, node.gradient),
     ...heatMaps(term.meeting ? "this part" : term.target, term.term),
