@@ -1,2 +1,2 @@
 gradus_add_program(gradus_steps gradus_steps.cpp)
-target_compile_definitions(gradus_steps PRIVATE NO_COMPILE NO_LAYERS)
+target_compile_definitions(gradus_steps PRIVATE NO_LAYERS)

@@ -1,6 +1,7 @@
 // Everything in the engine: tensors, their ops, derivatives, and the tools to look at them.
 #pragma once
 
+#include <gradus/compile.hpp>
 #include <gradus/create.hpp>
 #include <gradus/custom_op.hpp>
 #include <gradus/draw.hpp>

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <gradus/print.hpp>
 #include <gradus/tensor.hpp>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -82,6 +83,19 @@ class Scope {
 
  private:
   const detail::ScopePath* outer_;
+};
+
+/// A switch, such as a module's training mode, that a compiled function may branch on: one that has
+/// read it keeps a plan for each setting. Copies are the same flag.
+class Flag {
+ public:
+  explicit Flag(bool value = false) : value_(std::make_shared<bool>(value)) {}
+
+  [[nodiscard]] bool get() const;
+  void set(bool value) const;
+
+ private:
+  std::shared_ptr<bool> value_;
 };
 
 /// A new leaf of any dtype that takes `assign` and gets no gradient, such as an optimizer's state.

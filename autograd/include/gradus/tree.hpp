@@ -90,12 +90,13 @@ auto as_nest(const T& value) {
   }
 }
 
+template <class F, class X, class... Rest>
+concept Spreads = TupleLike<X> && !std::is_invocable_v<F&, const X&, const Rest&...>;
+
 // f(x, rest...), spreading x over several arguments if it is a tuple that f does not take whole.
 template <class F, class X, class... Rest>
 auto call_with(F& f, const X& x, const Rest&... rest) {
-  if constexpr (!TupleLike<X>) {
-    return as_nest(f(x, rest...));
-  } else if constexpr (std::is_invocable_v<F&, const X&, const Rest&...>) {
+  if constexpr (!Spreads<F, X, Rest...>) {
     return as_nest(f(x, rest...));
   } else {
     return std::apply([&](const auto&... each) { return as_nest(f(each..., rest...)); }, x);

@@ -17,6 +17,13 @@ constexpr Index round_up(Index a, Index b) { return divide_up(a, b) * b; }
 // Calls `run(context, part)` for each part, on as many threads if they are to be had.
 void run_parts(int parts, void (*run)(const void* context, int part), const void* context);
 
+template <class Run>
+void run_parts(int parts, const Run& run) {
+  run_parts(
+      parts, [](const void* context, int part) { (*static_cast<const Run*>(context))(part); },
+      &run);
+}
+
 // Calls `body(begin, end)` on ranges that cover [0, count) and start at multiples of `unit`. `work`
 // is the cost of the whole loop. The ranges depend only on the arguments and the thread count.
 template <class Body>
@@ -27,9 +34,7 @@ void parallel_for(Index count, Index unit, Index work, const Body& body) {
   const auto run = [&](Index part) {
     body(units * part / parts * unit, std::min(count, units * (part + 1) / parts * unit));
   };
-  run_parts(
-      static_cast<int>(parts),
-      [](const void* context, int part) { (*static_cast<decltype(&run)>(context))(part); }, &run);
+  run_parts(static_cast<int>(parts), run);
 }
 
 }  // namespace gradus::detail

@@ -11,12 +11,14 @@
 
 namespace gradus::detail {
 
-// A counted handle to uninitialised bytes that start on a cache line.
+// A counted handle to uninitialised bytes that start on a cache line. One more cache line follows
+// them, so that a kernel may read or write a whole vector at their end.
 class Storage {
  public:
   Storage() = default;
   explicit Storage(std::int64_t bytes) {
-    const auto size = pool::class_of(sizeof(Header) + alignment + static_cast<std::size_t>(bytes));
+    const auto size =
+        pool::class_of(sizeof(Header) + 2 * alignment + static_cast<std::size_t>(bytes));
     header_ = new (pool::allocate(size)) Header{Counter(1), bytes, size, false};
   }
 

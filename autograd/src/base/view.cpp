@@ -74,13 +74,19 @@ Layout::Layout(const View& view) : dtype(view.dtype), rank(view.rank), is_view(t
 // NOLINTEND(*-member-init)
 
 View Layout::at(std::byte* base) const& {
+  View view = form();
+  view.data = view.count == 0 ? base : base + offset * size_of(dtype);
+  return view;
+}
+
+View Layout::form() const& {
   Index count = 1;
   bool dense = true;
   for (int axis = rank - 1; axis >= 0; --axis) {
     dense = dense && (sizes[axis] == 1 || strides[axis] == count);
     count *= sizes[axis];
   }
-  return {.data = count == 0 ? base : base + offset * size_of(dtype),
+  return {.data = nullptr,
           .sizes = sizes.data(),
           .strides = strides.data(),
           .count = count,

@@ -63,6 +63,9 @@ struct Layout {
   // The array at `base`. It points into this Layout.
   [[nodiscard]] View at(std::byte* base) const&;
 
+  // The same with no memory, for shape rules.
+  [[nodiscard]] View form() const&;
+
   void narrow(Index axis, Index start, Index size);
   void swap_axes(Index a, Index b);
   void erase_axis(Index axis);

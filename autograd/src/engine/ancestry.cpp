@@ -85,6 +85,7 @@ void Ancestry::keep_paths_to(std::span<Node* const> targets) {
     if (const Place place = find(*target); place != nowhere) uses[place] = is_target;
   }
   const pool::Vector<Use> at_first = uses;
+  // NOLINTNEXTLINE(modernize-loop-convert)
   for (auto place = order_.rbegin(); place != order_.rend(); ++place) {
     Place* first = input_places_.data() + members_[*place].first_input;
     bool leads_elsewhere = false;

@@ -12,13 +12,14 @@
 #include "formulas/activations.inc"
 #include "formulas/special.inc"
 #include "formulas/steps.inc"
+#include "formulas/gradient.inc"
 // clang-format on
 #pragma GCC diagnostic pop
 
 using AllFormulas =
-    FormulaList<Add, Sub, Mul, Div, Neg, Square, ChainProduct, FlushSubnormals, Equal, NotEqual,
-                Less, LessEqual, Greater, GreaterEqual, Where, Maximum, Minimum, Clamp, Abs, Exp,
-                Log, Log1p, Sqrt, Pow, Sin, Cos, Tanh, Sigmoid, Relu, Softplus, Expm1, Log2, Log10,
-                Reciprocal, Rsqrt, Hypot, Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh, Erf, Erfc,
-                Polygamma, Digamma, Lgamma, Gap, Logaddexp, Sign, Floor, Ceil, Round, IsNan,
-                IsFinite, IsInf, LogicalNot, LogicalAnd, LogicalOr, LogicalXor>;
+    FormulaList<Same, Add, Sub, Mul, Div, Neg, Square, ChainProduct, FlushSubnormals, Equal,
+                NotEqual, Less, LessEqual, Greater, GreaterEqual, Where, Maximum, Minimum, Clamp,
+                Abs, Exp, Log, Log1p, Sqrt, Pow, Sin, Cos, Tanh, Sigmoid, Relu, Softplus, Expm1,
+                Log2, Log10, Reciprocal, Rsqrt, Hypot, Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh,
+                Erf, Erfc, Polygamma, Digamma, Lgamma, Gap, Logaddexp, Sign, Floor, Ceil, Round,
+                IsNan, IsFinite, IsInf, LogicalNot, LogicalAnd, LogicalOr, LogicalXor>;

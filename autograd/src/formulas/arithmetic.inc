@@ -1,5 +1,11 @@
 // The formulas of arithmetic. formula.hpp explains their form.
 
+// A conversion, as a step of a fused kernel.
+struct Same : Formula<1> {
+  static constexpr auto name = "copy";
+  static auto value(auto m, auto x) { return x; }
+};
+
 struct Add : Formula<2, Domain::numbers> {
   static constexpr auto name = "add";
   static auto value(auto m, auto a, auto b) { return a + b; }

@@ -7,6 +7,8 @@
 // `m` is the mathematics of one number type: a plain number, a SIMD vector or a whole Tensor.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>

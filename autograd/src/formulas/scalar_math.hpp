@@ -34,7 +34,7 @@ struct ScalarMath {
   static T floor(T x) { return std::is_integral_v<T> ? x : static_cast<T>(std::floor(x)); }
   static T round(T x) { return std::is_integral_v<T> ? x : static_cast<T>(std::nearbyint(x)); }
   static T sqrt(T x) { return std::sqrt(x); }
-  static T pow(T x, T p) { return std::pow(x, p); }
+  static T pow(T x, T p) { return p == 2 ? x * x : p == 3 ? x * x * x : std::pow(x, p); }
   static T sin(T x) { return std::sin(x); }
   static T cos(T x) { return std::cos(x); }
   static T tanh(T x) { return std::tanh(x); }

@@ -29,12 +29,17 @@ TensorList Interceptor::call(const ListFunction& function, const TensorList& inp
 }
 
 TensorList call_user(const ListFunction& function, const TensorList& inputs) {
-  const auto as_callback = [&](const TensorList& arguments) {
+  const auto as_callback = [function](const TensorList& arguments) {
     const Callback callback;
     return function(arguments);
   };
   if (modes.interceptor == nullptr) return as_callback(inputs);
   return modes.interceptor->call(as_callback, inputs);
+}
+
+std::uint64_t new_mark() {
+  static constinit Counter marks(0);
+  return marks.add(1);
 }
 
 Tensor Op::rerun(Inputs inputs, Attributes attributes) const {

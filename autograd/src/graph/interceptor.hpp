@@ -23,7 +23,17 @@ class Interceptor {
   // The node whose value or gradient is to be written in place of this variable's or buffer's.
   virtual Node& to_write(Node& leaf) { return outer_ != nullptr ? outer_->to_write(leaf) : leaf; }
 
-  // Runs one of a custom op's functions, which may read raw values.
+  // `leaf`, which came from to_write, has taken the value of `source`.
+  virtual void wrote(Node& leaf, Node& source) {
+    if (outer_ != nullptr) outer_->wrote(leaf, source);
+  }
+
+  // Where the value of an extend::Flag is to be read or written.
+  virtual bool& flag(const std::shared_ptr<bool>& value) {
+    return outer_ != nullptr ? outer_->flag(value) : *value;
+  }
+
+  // Runs one of a custom op's functions, which may read raw values, and may be kept for later.
   virtual TensorList call(const ListFunction& function, const TensorList& inputs);
 
   // Whether a function that runs under it would do the same if it ran again later, without it.
@@ -34,6 +44,9 @@ class Interceptor {
 
   Interceptor* outer_ = modes.interceptor;
 };
+
+// A number that no other interceptor has, with which to mark nodes as its own.
+std::uint64_t new_mark();
 
 inline Node& stand_in(Node& node) {
   return modes.interceptor != nullptr ? modes.interceptor->stand_in(node) : node;

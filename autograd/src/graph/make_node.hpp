@@ -11,6 +11,12 @@ namespace gradus::detail {
 // How many times any variable or buffer has been written.
 extern constinit Counter write_clock;
 
+// Notes that a variable or a buffer has a new value, so that older graphs refuse to be swept.
+inline void stamp_write(Node& leaf) {
+  leaf.time = write_clock.add(1);
+  leaf.annex->last_write = call_site.where;
+}
+
 // A node with room for `inputs` edges and `rank` axes. Its value is still to be described.
 inline Node* allocate_node(const Op* op, std::size_t rank, std::size_t inputs, Sizes attributes) {
   const auto size_class = pool::class_of(sizeof(Node) + inputs * sizeof(Edge) +

@@ -5,6 +5,8 @@
 #include <mutex>
 #include <set>
 
+#include "graph/interceptor.hpp"
+
 namespace gradus {
 namespace detail {
 
@@ -41,6 +43,14 @@ NoGrad::NoGrad() : was_tracking_(std::exchange(modes.tracking, false)) {}
 NoGrad::~NoGrad() { modes.tracking = was_tracking_; }
 
 bool is_grad_enabled() { return modes.tracking; }
+
+bool extend::Flag::get() const {
+  return modes.interceptor != nullptr ? modes.interceptor->flag(value_) : *value_;
+}
+
+void extend::Flag::set(bool value) const {
+  (modes.interceptor != nullptr ? modes.interceptor->flag(value_) : *value_) = value;
+}
 
 extend::Scope::Scope(std::string_view name) : outer_(modes.scope) {
   if (!name.empty()) modes.scope = detail::find_path(outer_, name);

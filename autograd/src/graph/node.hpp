@@ -43,8 +43,10 @@ struct Annex {
   Location last_write;
   std::shared_ptr<const Op> custom_op;
   std::vector<std::shared_ptr<Hook>> hooks;
-  Tensor all_rows;            // inside vmap, the batch that this one row stands for
-  std::uint64_t mapping = 0;  // which call of vmap that is
+
+  std::uint64_t mark = 0;      // the vmap or the recording to which the fields below belong
+  Tensor all_rows;             // under vmap, the batch that this one row stands for
+  std::uint32_t position = 0;  // in a recording, the instruction that gave its value
 };
 
 // Its edges, sizes, strides and the op's attributes follow it, in the same allocation.

@@ -126,6 +126,10 @@ struct OpTraits {
   // and 's' the result's shape, to the end.
   const char* attribute_kinds = "";
   bool differentiable = true;
+  bool is_identity = false;    // the result is input 0 as it is
+  bool by_rows = false;        // each row of the result comes from the same row of each input
+  bool checks_values = false;  // its kernel can fail
+  bool calls_user = false;     // its kernel is a user's function
   bool merges = false;  // the sum of two results is the op on both lists of inputs and attributes
   bool wraps_value = false;  // input 0 is no operand, but the result, computed beforehand
 };

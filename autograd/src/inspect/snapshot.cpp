@@ -120,7 +120,8 @@ class Replica final : public Observer {
       Node& input = node_of(i < hidden ? value : nodes_[item.inputs[i - hidden]]);
       if (i < hidden) input.time = 0;
       retain_handle(&input);
-      node.inputs()[node.input_count++] = {
+      ++node.input_count;
+      node.inputs()[i] = {
           &input, original.inputs()[i].tracked && can_differentiate(item, i, hidden), true};
       node.depth = std::max(node.depth, input.depth + 1);
     }

@@ -54,13 +54,13 @@ Sequence::Sequence(const View& view, Sizes shape) : data_(view.data), dtype_(vie
   }
 }
 
-std::byte* Sequence::address(Index position) const {
+Index Sequence::offset(Index position) const {
   Index offset = 0;
   for (int axis = 0; axis < rank_ - 1 && position != 0; ++axis) {
     offset += position % sizes_[axis] * strides_[axis];
     position /= sizes_[axis];
   }
-  return data_ + (offset + position * strides_[rank_ - 1]) * size_of(dtype_);
+  return (offset + position * strides_[rank_ - 1]) * size_of(dtype_);
 }
 
 // Cuts a range into rectangles of whole runs, and the parts of runs at its two ends.

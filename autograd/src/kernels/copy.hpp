@@ -16,7 +16,15 @@ class Sequence {
   [[nodiscard]] Index run_length() const { return sizes_[0]; }
   [[nodiscard]] Index run_stride() const { return strides_[0]; }
   [[nodiscard]] DType dtype() const { return dtype_; }
-  [[nodiscard]] std::byte* address(Index position) const;
+  [[nodiscard]] Index offset(Index position) const;  // in bytes
+  [[nodiscard]] std::byte* address(Index position) const { return data_ + offset(position); }
+
+  // The same arrangement of elements, elsewhere.
+  [[nodiscard]] Sequence at(std::byte* data) const {
+    Sequence moved = *this;
+    moved.data_ = data;
+    return moved;
+  }
 
   // Copies `count` elements, from `start` on, to or from dense memory of any dtype.
   void read(Index start, Index count, std::byte* dense, DType dense_dtype) const;

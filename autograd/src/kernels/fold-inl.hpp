@@ -61,7 +61,7 @@ struct Fold {
     Index j = 0;
     for (; j + lanes <= count; j += lanes)
       m.store(m(F{}, m.load(to + j), m.load(from + j)), to + j);
-    for (; j < count; ++j) to[j] = scalar(F{}, to[j], from[j]);
+    for (j = count - count % lanes; j < count; ++j) to[j] = scalar(F{}, to[j], from[j]);
   }
 
   template <class M, int vectors>

@@ -37,20 +37,20 @@ struct Multiplier {
   static constexpr Index block_depth = 256;
   static constexpr Index block_bytes = Index{256} * 1024;
 
-  // Up to `rows` by `vectors` of c. The rows of b must be readable to the end of the last vector.
+  // A tile of the rows of `strip`, from column j. The rows of b are `b_step` apart, and readable to
+  // the end of the last vector.
   template <Index rows, Index vectors>
-  static HWY_NOINLINE void tile(const Gemm<T>& part) {
+  static HWY_NOINLINE void tile(const Gemm<T>& strip, Index j, const T* b, Index b_step) {
     const Tag tag;
     Vec sums[rows][vectors];  // NOLINT(*-avoid-c-arrays): stays in registers more reliably
 #pragma GCC unroll 32
     for (Index i = 0; i < rows * vectors; ++i) sums[i / vectors][i % vectors] = hn::Zero(tag);
 
-    const T* a = part.a.data;
-    const T* b = part.b.data;
-    const auto [a_row, a_step, b_step] =
-        std::array{part.a.row_stride, part.a.column_stride, part.b.row_stride};
+    const T* a = strip.a.data;
+    const Index a_row = strip.a.row_stride;
+    const Index a_step = strip.a.column_stride;
 #pragma GCC unroll 2
-    for (Index p = part.k; p > 0; --p, a += a_step, b += b_step) {
+    for (Index p = strip.k; p > 0; --p, a += a_step, b += b_step) {
 #pragma GCC unroll 8
       for (Index i = 0; i < rows; ++i) {
         const Vec element = hn::Set(tag, a[i * a_row]);
@@ -61,73 +61,93 @@ struct Multiplier {
       }
     }
 
-    const bool whole = part.n == vectors * lanes;
-    std::array<T, rows * vectors * lanes> edge;
-    T* to = whole ? part.c.data : edge.data();
-    const Index to_row = whole ? part.c.row_stride : vectors * lanes;
-    const T* start = whole ? part.start.data : nullptr;
-    const Index start_row = part.start.row_stride;
-#pragma GCC unroll 8
-    for (Index i = 0; i < rows; ++i) {
-#pragma GCC unroll 8
-      for (Index v = 0; v < vectors; ++v) {
-        Vec sum = sums[i][v];
-        if (start != nullptr) sum = hn::Add(sum, hn::LoadU(tag, start + i * start_row + v * lanes));
-        hn::StoreU(sum, tag, to + i * to_row + v * lanes);
+    const bool whole = j + vectors * lanes <= strip.n;
+    if (whole && strip.start.data != nullptr) {
+      const T* start = strip.start.data + j;
+#pragma GCC unroll 32
+      for (Index i = 0; i < rows * vectors; ++i) {
+        Vec& sum = sums[i / vectors][i % vectors];
+        sum = hn::Add(sum, hn::LoadU(tag, start + i / vectors * strip.start.row_stride +
+                                              i % vectors * lanes));
       }
     }
-    if (!whole) store_edge(part, edge.data(), vectors * lanes);
+    std::array<T, rows * vectors * lanes> edge;
+    T* to = whole ? strip.c.data + j : edge.data();
+    const Index to_row = whole ? strip.c.row_stride : vectors * lanes;
+#pragma GCC unroll 32
+    for (Index i = 0; i < rows * vectors; ++i) {
+      hn::StoreU(sums[i / vectors][i % vectors], tag,
+                 to + i / vectors * to_row + i % vectors * lanes);
+    }
+    if (!whole) store_edge(strip, j, edge.data(), vectors * lanes);
   }
 
-  static HWY_NOINLINE void store_edge(const Gemm<T>& part, const T* sums, Index stride) {
-    for (Index j = 0; j < part.n; ++j) {
-      for (Index i = 0; i < part.m; ++i) {
-        const T sum = sums[i * stride + j];
-        part.c.at(i, j) = part.start.data != nullptr ? part.start.at(i, j) + sum : sum;
+  static HWY_NOINLINE void store_edge(const Gemm<T>& strip, Index first, const T* sums,
+                                      Index stride) {
+    for (Index j = first; j < strip.n; ++j, ++sums) {
+      for (Index i = 0; i < strip.m; ++i) {
+        const T sum = sums[i * stride];
+        strip.c.at(i, j) = strip.start.data != nullptr ? strip.start.at(i, j) + sum : sum;
       }
     }
   }
 
   template <Index... i>
-  static HWY_INLINE void any_tile(const Gemm<T>& part, std::integer_sequence<Index, i...> /*all*/) {
-    static constexpr std::array tiles{tile<i / tile_vectors + 1, i % tile_vectors + 1>...};
-    tiles[(part.m - 1) * tile_vectors + (part.n - 1) / lanes](part);
+  static constexpr auto tile_table(std::integer_sequence<Index, i...> /*all*/) {
+    return std::array{tile<i / tile_vectors + 1, i % tile_vectors + 1>...};
   }
 
   // One block. The columns of b from `in_place` on come from `packed_b`, panel by panel.
-  static void multiply_block(const Gemm<T>& block, Index in_place, const T* packed_b) {
+  static HWY_INLINE void multiply_block(Gemm<T> strip, Index in_place, const T* packed_b) {
+    static constexpr auto tiles =
+        tile_table(std::make_integer_sequence<Index, tile_rows * tile_vectors>());
     // Reading a down its columns touches a new cache line at every step, unless a is small.
-    const bool packs_a = block.a.column_stride * block.k > 8192 && block.n > panel;
-    const Storage packed_a = packs_a ? scratch<T>(tile_rows * block.k) : Storage();
-    for (Index i = 0, rows = 0; i < block.m; i += rows) {
+    const bool packs_a = strip.a.column_stride * strip.k > 8192 && strip.n > panel;
+    std::array<T, tile_rows * block_depth> packed_a;
+    Matrix<const T> a = strip.a;
+    for (Index left = strip.m; left > 0; left -= strip.m) {
       // Two tiles of four rows are faster than one of six and one of two.
-      rows = block.m - i == tile_rows + 2 ? 4 : std::min(tile_rows, block.m - i);
-      Gemm<T> strip = block.rows(i, i + rows);
+      const Index rows = strip.m = left == tile_rows + 2 ? 4 : std::min(tile_rows, left);
+      strip.a.data = a.data;
       if (packs_a) {
-        pack_panel<tile_rows>(strip.a.transposed(), block.k, rows, packed_a.data<T>());
-        strip.a = {packed_a.data<T>(), 1, tile_rows};
+        pack_panel<tile_rows>(a.transposed(), strip.k, rows, packed_a.data());
+        strip.a = {packed_a.data(), 1, tile_rows};
       }
       Index j = 0;
       // A single row needs a wider tile to have enough sums in flight.
       for (; rows == 1 && j + 8 * lanes <= in_place; j += 8 * lanes) {
-        tile<1, 8>(strip.columns(j, j + 8 * lanes));
+        tile<1, 8>(strip, j, strip.b.data + j, strip.b.row_stride);
       }
-      for (; j < block.n; j += panel) {
-        Gemm<T> part = strip.columns(j, std::min(j + panel, block.n));
-        if (j >= in_place) part.b = {packed_b + (j - in_place) * block.k, panel, 1};
-        any_tile(part, std::make_integer_sequence<Index, tile_rows * tile_vectors>());
+      for (; j < strip.n; j += panel) {
+        const auto vectors = static_cast<std::size_t>(std::min(panel, strip.n - j) - 1) / lanes;
+        const auto run = tiles[(rows - 1) * tile_vectors + vectors];
+        j < in_place ? run(strip, j, strip.b.data + j, strip.b.row_stride)
+                     : run(strip, j, packed_b + (j - in_place) * strip.k, panel);
       }
+      if (rows == left) break;
+      a.data += rows * a.row_stride;
+      strip.c.data += rows * strip.c.row_stride;
+      if (strip.start.data != nullptr) strip.start.data += rows * strip.start.row_stride;
     }
   }
 
-  static void multiply_by_tiles(const Gemm<T>& product) {
-    const Index depth = divide_up(product.k, divide_up(product.k, block_depth));
-    const Index widest = block_bytes / Index{sizeof(T)} / std::max<Index>(depth, 16);
-    const Index width = round_up(divide_up(product.n, divide_up(product.n, widest)), panel);
+  // The size of the equal pieces, none above `most`, that `size` is cut into.
+  static HWY_INLINE Index piece_of(Index size, Index most) {
+    return size <= most ? size : divide_up(size, divide_up(size, most));
+  }
+
+  static HWY_NOINLINE void multiply_by_tiles(const Gemm<T>& product) {
+    constexpr Index block_elements = block_bytes / sizeof(T);
+    const Index depth = piece_of(product.k, block_depth);
+    const Index widest = product.n * depth <= block_elements ? product.n : block_elements / depth;
+    const Index width = round_up(piece_of(product.n, widest), panel);
     // Packing b pays where many rows will read it and it does not fit in L1 as it lies.
     const bool packs_b = (product.b.column_stride != 1 && product.n > 1) ||
                          (product.m >= 4 * tile_rows && depth * product.b.row_stride > 8192);
-    const Storage packed = scratch<T>(depth * (packs_b ? width : panel));
+    const bool packs_edge = product.n % lanes != 0;
+    const Storage packed =
+        packs_b || packs_edge ? scratch<T>(depth * (packs_b ? width : panel)) : Storage();
+    T* packed_b = packed ? packed.data<T>() : nullptr;
 
     for (Index j = 0; j < product.n; j += width) {
       for (Index p = 0; p < product.k; p += depth) {
@@ -141,11 +161,27 @@ struct Multiplier {
         const Index in_place = packs_b ? 0 : whole_vectors;
         for (Index column = in_place; column < block.n; column += panel) {
           pack_panel<panel>(block.b.from(0, column), block.k, std::min(panel, block.n - column),
-                            packed.data<T>() + (column - in_place) * block.k);
+                            packed_b + (column - in_place) * block.k);
         }
-        multiply_block(block, in_place, packed.data<T>());
+        multiply_block(block, in_place, packed_b);
       }
     }
+  }
+
+  // Where b lies by columns and is much the largest, as a layer's weights are beside a batch, it is
+  // cheaper to compute the transpose of c: that turns a and c, and reads b as it lies.
+  static void multiply_either_way(const Gemm<T>& product) {
+    const auto [m, n, k] = std::array{product.m, product.n, product.k};
+    const bool wastes_lanes = 8 * round_up(m, panel) > 9 * m;
+    if (product.b.row_stride != 1 || wastes_lanes || 3 * m * (k + n) > 2 * n * k) {
+      return multiply_by_tiles(product);
+    }
+    const Storage turned = scratch<T>(n * m);
+    Gemm<T> other = product.transposed();
+    other.start.data = nullptr;
+    other.c = {turned.data<T>(), m, 1};
+    multiply_by_tiles(other);
+    store_transposed(turned.data<T>(), product);
   }
 
   // `rows` elements of one column of c, each the dot product of two contiguous runs.
@@ -203,14 +239,15 @@ struct Multiplier {
     if (product.n == 1 && product.a.row_stride == 1 && !starts_from_bias) {
       product = product.transposed();
     }
+    if (work < 2 * work_per_thread) return multiply_either_way(product);
     // Threads that share the columns each pack their own part of b, and nothing is packed twice.
     if (product.n >= product.m || product.n >= 16 * panel) {
       parallel_for(product.n, panel, work, [&](Index begin, Index end) HWY_ATTR {
-        multiply_by_tiles(product.columns(begin, end));
+        multiply_either_way(product.columns(begin, end));
       });
     } else {
       parallel_for(product.m, tile_rows, work, [&](Index begin, Index end) HWY_ATTR {
-        multiply_by_tiles(product.rows(begin, end));
+        multiply_either_way(product.rows(begin, end));
       });
     }
   }

@@ -23,10 +23,11 @@ template <class T>
 inline constexpr Index square_side = HWY_TARGET == HWY_SCALAR ? 1 : 16 / sizeof(T);
 
 template <class T>
-HWY_INLINE void transpose_square(const T* from, Index from_stride, T* to, Index to_stride) {
+HWY_INLINE void transpose_square(const T* from, Index from_stride, T* to, Index to_stride,
+                                 const T* start = nullptr, Index start_stride = 0) {
 #if HWY_TARGET == HWY_SCALAR
-  static_cast<void>(from_stride + to_stride);
-  *to = *from;
+  static_cast<void>(from_stride + to_stride + start_stride);
+  *to = start != nullptr ? *start + *from : *from;
 #else
   constexpr Index side = square_side<T>;
   const hn::Full128<T> tag;
@@ -40,6 +41,9 @@ HWY_INLINE void transpose_square(const T* from, Index from_stride, T* to, Index 
       rows[2 * i + 1] = hn::InterleaveUpper(tag, before[i], before[i + side / 2]);
     }
   }
+  for (Index i = 0; start != nullptr && i < side; ++i) {
+    rows[i] = hn::Add(rows[i], hn::LoadU(tag, start + i * start_stride));
+  }
   for (Index i = 0; i < side; ++i) hn::StoreU(rows[i], tag, to + i * to_stride);
 #endif
 }
@@ -52,7 +56,7 @@ void pack_panel(kernels::Matrix<const T> from, Index depth, Index columns, T* HW
       std::memcpy(to + p * width, &from.at(p, 0), width * sizeof(T));
     return;
   }
-  if (columns < width) std::memset(to, 0, depth * width * sizeof(T));
+  for (Index p = 0; columns < width && p < depth; ++p) std::fill_n(to + p * width, width, T{0});
   constexpr Index side = square_side<T>;
   const Index square_columns = from.row_stride == 1 ? columns / side * side : 0;
   const Index square_depth = depth / side * side;
@@ -64,6 +68,27 @@ void pack_panel(kernels::Matrix<const T> from, Index depth, Index columns, T* HW
   for (Index j = 0; j < columns; ++j) {
     for (Index p = j < square_columns ? square_depth : 0; p < depth; ++p) {
       to[p * width + j] = from.at(p, j);
+    }
+  }
+}
+
+// c = start + the transpose of the dense [n, m] matrix `turned`.
+template <class T>
+void store_transposed(const T* turned, const kernels::Gemm<T> product) {
+  constexpr Index side = square_side<T>;
+  const Index rows = product.m / side * side;
+  const Index columns = product.n / side * side;
+  for (Index j = 0; j < columns; j += side) {
+    for (Index i = 0; i < rows; i += side) {
+      transpose_square(turned + j * product.m + i, product.m, &product.c.at(i, j),
+                       product.c.row_stride, product.start.from(i, j).data,
+                       product.start.row_stride);
+    }
+  }
+  for (Index i = 0; i < product.m; ++i) {
+    for (Index j = i < rows ? columns : 0; j < product.n; ++j) {
+      const T sum = turned[j * product.m + i];
+      product.c.at(i, j) = product.start.data != nullptr ? product.start.at(i, j) + sum : sum;
     }
   }
 }

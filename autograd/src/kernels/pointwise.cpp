@@ -5,37 +5,10 @@
 #include <cstring>
 
 #include "base/parallel.hpp"
-#include "kernels/copy.hpp"
+#include "kernels/tiles.hpp"
 
 namespace gradus::detail::kernels {
 namespace {
-
-constexpr Index widest_vector = 64;  // bytes
-
-// Operands in an awkward form are copied this many elements at a time, which stays in L1.
-constexpr Index tile = 1024;
-
-// From this length on, a run is read where it lies: a call per run costs less than copying it.
-constexpr Index long_run = 256;
-
-// One vector's worth of elements.
-struct alignas(widest_vector) Spare {
-  std::array<std::byte, widest_vector> bytes;
-
-  Stream repeat(const std::byte* element, Index element_bytes) {
-    std::array<std::uint32_t, 2> halves{};
-    std::memcpy(halves.data(), element, 4);
-    std::memcpy(&halves[1], element + element_bytes - 4, 4);
-    for (Index i = 0; i < widest_vector; i += 8) std::memcpy(&bytes[i], halves.data(), 8);
-    return {bytes.data(), 0};
-  }
-
-  std::byte* pad(const std::byte* elements, Index count_bytes) {
-    bytes = {};
-    std::memcpy(bytes.data(), elements, count_bytes);
-    return bytes.data();
-  }
-};
 
 using Streams = std::array<Stream, max_operands>;
 
@@ -82,8 +55,7 @@ struct Job {
   }
 
   [[nodiscard]] bool is_read_in_place(const Sequence& sequence) const {
-    return sequence.dtype() == dtype && sequence.run_stride() <= 1 &&
-           sequence.run_length() >= std::min(long_run, out.count);
+    return kernels::is_read_in_place(sequence, dtype, out.count);
   }
 
   void run_tiled(Index begin, Index end) const {

@@ -35,8 +35,23 @@ struct FormulaLoops {
   std::array<Loops, max_arity> gradient;
 };
 
+// One of those functions, by name.
+struct Function {
+  static constexpr std::size_t value = max_arity;
+
+  std::size_t formula;        // its position in AllFormulas
+  std::size_t input = value;  // or the input whose gradient it is
+
+  bool operator==(const Function&) const = default;
+};
+
 // The loops of the formula at `position` in AllFormulas.
 const FormulaLoops& loops_of(std::size_t position);
+
+inline const Loops& loops_of(Function function) {
+  const FormulaLoops& all = loops_of(function.formula);
+  return function.input == Function::value ? all.value : all.gradient[function.input];
+}
 
 // Broadcasts the operands to the shape of `out`, computes in `dtype`, and stores or adds the
 // result. An operand may be `out` itself. `cost` is the work per element, as parallel_for counts

@@ -1,5 +1,4 @@
 // The inner loops of every formula, forward and backward, for every SIMD target.
-#include <bit>
 #include <utility>
 
 #include "kernels/pointwise.hpp"
@@ -19,26 +18,14 @@ using kernels::FormulaLoops;
 using kernels::Loops;
 using kernels::Stream;
 
-// The chain rule for input i of F, in the form of a formula, so that it runs as one pass.
+template <class F, class... Short>
+constexpr bool is_among = (std::is_same_v<F, Short> || ...);
+
+template <class F>
+constexpr bool is_short =
+    is_among<F, Same, Add, Sub, Mul, Div, Neg, Square, Sqrt, ChainProduct, FlushSubnormals, Relu>;
 template <class F, std::size_t i>
-struct Gradient {
-  static constexpr unsigned reads = partial_traits<F, i>.reads;
-  static constexpr std::size_t arity = 1 + std::popcount(reads);
-  static constexpr Domain domain = Domain::reals;
-
-  template <class M, std::size_t... j>
-  static auto partial(M m, const auto& operands, std::index_sequence<j...> /*all*/) {
-    // An operand that the partial does not read is absent, and any other can stand in for it.
-    return F::partial(By<i>{}, m, operands[std::popcount(reads & ((2U << j) - 1))]...);
-  }
-
-  template <class M>
-  static auto value(M m, auto upstream, auto... read) {
-    const std::array<typename M::Value, arity> operands{upstream, read...};
-    return m(ChainProduct{}, upstream,
-             partial(m, operands, std::make_index_sequence<F::arity + 1>()));
-  }
-};
+constexpr bool is_short<Gradient<F, i>> = is_short<F> || is_among<F, Exp, Tanh, Sigmoid>;
 
 template <class F, class T, class Positions = std::make_index_sequence<F::arity>>
 struct Kernel;
@@ -51,7 +38,18 @@ struct Kernel<F, T, std::index_sequence<j...>> {
     std::array<const T*, F::arity> from{reinterpret_cast<const T*>(operands[j].data)...};
     const std::array<Index, F::arity> steps{operands[j].step * m.lanes...};
     T* to = reinterpret_cast<T*>(out);
-    for (const T* end = to + count; to != end; to += m.lanes) {
+    const T* end = to + count;
+    // In a short formula the loop itself would cost as much as the arithmetic.
+    if constexpr (is_short<F> && m.lanes * sizeof(T) >= 32) {
+      constexpr Index times = 4;
+      for (; !accumulate && end - to >= times * m.lanes; to += times * m.lanes) {
+        std::array<typename Math<T>::Value, times> y;
+        for (Index k = 0; k < times; ++k) y[k] = m(F{}, m.load(from[j] + k * steps[j])...);
+        for (Index k = 0; k < times; ++k) m.store(y[k], to + k * m.lanes);
+        ((from[j] += times * steps[j]), ...);
+      }
+    }
+    for (; to != end; to += m.lanes) {
       const auto y = m(F{}, m.load(from[j])...);
       m.store(accumulate ? m.load(to) + y : y, to);
       ((from[j] += steps[j]), ...);

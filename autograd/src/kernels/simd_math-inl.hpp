@@ -109,12 +109,16 @@ struct SimdMath {
   static HWY_INLINE Value log(Value x) { return guard_log(x, hn::Log(Tag(), x.raw)); }
   static HWY_INLINE Value log1p(Value x) { return guard_log(x + 1, hn::Log1p(Tag(), x.raw)); }
 
+  // A lane's result never depends on its neighbours, which in a tail hold anything at all.
   static HWY_INLINE Value sin(Value x) {
-    if (!is_small_angle(x)) return each(ScalarMath<T>::sin, x);
-    return where(x == 0, x, hn::Sin(Tag(), x.raw));  // keeps the sign of zero
+    const Value fast = where(x == 0, x, hn::Sin(Tag(), x.raw));  // keeps -0
+    return all(is_small_angle(x)) ? fast
+                                  : where(is_small_angle(x), fast, each(ScalarMath<T>::sin, x));
   }
   static HWY_INLINE Value cos(Value x) {
-    return is_small_angle(x) ? hn::Cos(Tag(), x.raw) : each(ScalarMath<T>::cos, x);
+    const Value fast = hn::Cos(Tag(), x.raw);
+    return all(is_small_angle(x)) ? fast
+                                  : where(is_small_angle(x), fast, each(ScalarMath<T>::cos, x));
   }
 
   static HWY_INLINE Value pow(Value x, Value p) {
@@ -127,7 +131,7 @@ struct SimdMath {
  private:
   static HWY_INLINE Value overflows() { return sizeof(T) == 4 ? 89 : 710; }  // exp does, there
   static HWY_INLINE bool all(Mask mask) { return hn::AllTrue(Tag(), mask); }
-  static HWY_INLINE bool is_small_angle(Value x) { return all(abs(x) < 39000); }
+  static HWY_INLINE Mask is_small_angle(Value x) { return abs(x) < 39000; }
 
   static HWY_INLINE Value guard_log(Value x, Value inside) {
     const Value not_positive = where(x == 0, -infinity, std::numeric_limits<T>::quiet_NaN());

@@ -127,7 +127,7 @@ Tensor cast(Tensor t, DType dtype) {
   return view.dtype == dtype ? std::move(t) : copy_as(t, dtype, view.dims());
 }
 
-bool is_conversion(const Op& op) { return &op == &copy_op; }
+const Op& conversion_op() { return copy_op; }
 
 }  // namespace detail
 

@@ -38,7 +38,8 @@ Tensor copy_as(const Tensor& t, DType dtype, Sizes shape);
 // `t` itself if it has `dtype`, and else a converted copy.
 Tensor cast(Tensor t, DType dtype);
 
-// Whether `op` is that of copy_as, whose first attribute is the dtype.
-bool is_conversion(const Op& op);
+// The op of copy_as. Its attributes are the dtype and the shape.
+const Op& conversion_op();
+inline bool is_conversion(const Op& op) { return &op == &conversion_op(); }
 
 }  // namespace gradus::detail

@@ -41,7 +41,8 @@ constexpr struct CrossEntropyGradient final : Op {
   [[nodiscard]] Tensor batch(const Batch& batch) const override {
     return as_more_rows(*this, batch);
   }
-} gradient_op("cross_entropy_gradient", {.differentiable = false});
+} gradient_op("cross_entropy_gradient",
+              {.differentiable = false, .by_rows = true, .checks_values = true});
 
 // Inputs: the logits and the labels. Attributes: the ignored label.
 constexpr struct CrossEntropy final : Op {
@@ -79,8 +80,10 @@ constexpr struct CrossEntropy final : Op {
     const Tensor chosen = (labels == arange(logits.shape()[1])) * (labels != attributes[0]);
     return -sum(where(chosen, log_softmax(logits, 1), 0), 1);
   }
-} cross_entropy_op("cross_entropy",
-                   {.family = Family::fused, .reads = {reads_input(0) | reads_input(1)}});
+} cross_entropy_op("cross_entropy", {.family = Family::fused,
+                                     .reads = {reads_input(0) | reads_input(1)},
+                                     .by_rows = true,
+                                     .checks_values = true});
 
 }  // namespace
 

@@ -38,8 +38,8 @@ class Custom final : public IdentityOp, public std::enable_shared_from_this<Cust
     const Tensors inputs = Tensors(arguments).subspan(2);
     const std::uint64_t raw_reads = modes.raw_reads;
     const TensorList gradients = call_user(
-        [&](const TensorList& all) {
-          return rule.backward(all[0], all[1], Tensors(all).subspan(2));
+        [self = shared_from_this()](const TensorList& all) {
+          return self->rule.backward(all[0], all[1], Tensors(all).subspan(2));
         },
         arguments);
     const bool is_opaque = modes.tracking && modes.raw_reads != raw_reads;
@@ -100,7 +100,7 @@ Tensor apply_custom_op(const std::shared_ptr<const Op>& op, Tensors inputs, Loca
     const NoGrad untracked;
     // What the forward reads is the op's own affair, and makes no rule that calls the op opaque.
     const Scoped reads(modes.raw_reads, modes.raw_reads);
-    return call_user([&](const TensorList& all) { return TensorList{rule_of(*op).forward(all)}; },
+    return call_user([op](const TensorList& all) { return TensorList{rule_of(*op).forward(all)}; },
                      {inputs.begin(), inputs.end()});
   }();
   return stand_for(op, value.front(), inputs);

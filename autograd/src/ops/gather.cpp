@@ -27,7 +27,9 @@ Layout resized(const View& view, Index axis, Index size) {
 // size in the result.
 class Indexed : public LinearOp {
  public:
-  constexpr explicit Indexed(const char* op_name) : LinearOp(op_name, "a", reads_input(1)) {}
+  constexpr explicit Indexed(const char* op_name) : LinearOp(op_name, "a", reads_input(1)) {
+    checks_values = true;
+  }
 
   [[nodiscard]] Layout infer(const Arguments& in) const final {
     return resized(in[0], in.attributes[0], in.attributes[1]);
@@ -101,7 +103,7 @@ constexpr struct OneHot final : Op {
   void compute(const Arguments& in, const View& out) const override {
     kernels::one_hot(in[0], out);
   }
-} one_hot_op("one_hot", {.differentiable = false});
+} one_hot_op("one_hot", {.differentiable = false, .checks_values = true});
 
 Tensor index_vector(const Tensor& indices) {
   if (indices.dtype() != i64 || indices.rank() > 1) {

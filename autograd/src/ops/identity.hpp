@@ -8,7 +8,9 @@ namespace gradus::detail {
 // An op whose result is a view of the whole of its first input.
 class IdentityOp : public Op {
  public:
-  using Op::Op;
+  constexpr explicit IdentityOp(const char* op_name, OpTraits traits = {}) : Op(op_name, traits) {
+    is_identity = true;
+  }
 
   [[nodiscard]] Layout infer(const Arguments& in) const final { return Layout(in[0]); }
 

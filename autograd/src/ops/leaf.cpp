@@ -52,8 +52,8 @@ Node& variable_of(const Tensor& t) {
 void write(Node& leaf, const Tensor& value, DType dtype) {
   const Tensor source = as_leaf_value(value, dtype, leaf.value.dims());
   leaf.share(node_of(source), view_of(source));
-  leaf.time = write_clock.add(1);
-  leaf.annex->last_write = call_site.where;
+  stamp_write(leaf);
+  if (modes.interceptor != nullptr) modes.interceptor->wrote(leaf, node_of(source));
 }
 
 Tensor stored_gradient(const Tensor& t) {

@@ -24,7 +24,7 @@ class MatrixOp final : public Op {
   using Rule = void (*)(const Step& step, Sink& sink);
 
   constexpr MatrixOp(const char* op_name, Routine routine, Rule rule)
-      : Op(op_name, {.reads = {reads_everything, reads_everything}}),
+      : Op(op_name, {.reads = {reads_everything, reads_everything}, .checks_values = true}),
         routine_(routine),
         rule_(rule) {}
 

@@ -29,23 +29,28 @@ Layout broadcast_layout(DType dtype, const Arguments& arguments) {
 
 }  // namespace
 
-Layout PointwiseOp::infer(const Arguments& arguments) const {
+Layout ElementwiseOp::infer(const Arguments& arguments) const {
   const DType common = common_dtype(arguments);
   const bool subtracts =
       this == &pointwise_op<formulas::Sub> || this == &pointwise_op<formulas::Neg>;
   if (subtracts && common == boolean) fail("booleans have no negative; convert them with to(i64)");
-  return broadcast_layout(rule.domain == Domain::comparison ? boolean
-                          : rule.domain == Domain::reals    ? floating(common)
-                                                            : common,
+  return broadcast_layout(domain == Domain::comparison ? boolean
+                          : domain == Domain::reals    ? floating(common)
+                                                       : common,
                           arguments);
 }
 
-void PointwiseOp::compute(const Arguments& arguments, const View& out) const {
+void ElementwiseOp::compute(const Arguments& arguments, const View& out) const {
   const DType dtype = std::max({common_dtype(arguments), out.dtype, i64});
-  // The functions of one real number are the transcendental ones, and cost several times more.
-  const Index cost = rule.arity == 1 && rule.domain == Domain::reals ? 4 : 1;
-  kernels::map(kernels::loops_of(rule.position).value, dtype, arguments.inputs, out, false, cost);
+  kernels::map(kernels::loops_of(function), dtype, arguments.inputs, out, false, cost);
 }
+
+bool ElementwiseOp::accumulate(const Arguments& arguments, const View& out) const {
+  kernels::map(kernels::loops_of(function), out.dtype, arguments.inputs, out, true, cost);
+  return true;
+}
+
+Tensor ElementwiseOp::batch(const Batch& batch) const { return batch_pointwise(*this, batch); }
 
 template <class Take>
 void PointwiseOp::times_partial(const Applied& applied, std::size_t i, const Tensor& factor,
@@ -90,24 +95,6 @@ Tensor PointwiseOp::tangent(const Applied& applied, Tangents tangents) const {
     });
   }
   return total;
-}
-
-Tensor PointwiseOp::batch(const Batch& batch) const { return batch_pointwise(*this, batch); }
-Tensor PointwiseGradient::batch(const Batch& batch) const { return batch_pointwise(*this, batch); }
-
-Layout PointwiseGradient::infer(const Arguments& arguments) const {
-  return broadcast_layout(common_dtype(arguments), arguments);
-}
-
-void PointwiseGradient::compute(const Arguments& arguments, const View& out) const {
-  kernels::map(kernels::loops_of(formula_).gradient[input_], out.dtype, arguments.inputs, out,
-               false, 1);
-}
-
-bool PointwiseGradient::accumulate(const Arguments& arguments, const View& out) const {
-  kernels::map(kernels::loops_of(formula_).gradient[input_], out.dtype, arguments.inputs, out, true,
-               1);
-  return true;
 }
 
 Tensor apply_to_numbers(const PointwiseOp& op, std::span<const Operand* const> operands) {

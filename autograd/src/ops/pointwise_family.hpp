@@ -9,25 +9,28 @@
 #include "formulas/formulas.hpp"
 #include "formulas/scalar_math.hpp"
 #include "graph/apply.hpp"
+#include "kernels/pointwise.hpp"
 #include "ops/broadcast.hpp"
 
 namespace gradus::detail {
 
-// The chain rule for one input of a formula, as one pass over the upstream gradient and the values
-// that the partial derivative reads. It runs only where its result is not differentiated.
-class PointwiseGradient final : public Op {
+// An op whose kernel is one function of single elements.
+class ElementwiseOp : public Op {
  public:
-  constexpr PointwiseGradient(const char* op_name, std::size_t formula, std::size_t input)
-      : Op(op_name, {.differentiable = false}), formula_(formula), input_(input) {}
+  constexpr ElementwiseOp(const char* op_name, OpTraits traits, kernels::Function which,
+                          Domain formula_domain, Index element_cost)
+      : Op(op_name, traits), function(which), domain(formula_domain), cost(element_cost) {
+    family = Family::pointwise;
+  }
 
-  [[nodiscard]] Layout infer(const Arguments& arguments) const override;
-  void compute(const Arguments& arguments, const View& out) const override;
-  [[nodiscard]] bool accumulate(const Arguments& arguments, const View& out) const override;
-  [[nodiscard]] Tensor batch(const Batch& batch) const override;
+  [[nodiscard]] Layout infer(const Arguments& arguments) const final;
+  void compute(const Arguments& arguments, const View& out) const final;
+  [[nodiscard]] bool accumulate(const Arguments& arguments, const View& out) const final;
+  [[nodiscard]] Tensor batch(const Batch& batch) const final;
 
- private:
-  std::size_t formula_;
-  std::size_t input_;
+  kernels::Function function;
+  Domain domain;
+  Index cost;  // as parallel_for counts it
 };
 
 // The operands of a partial derivative: the inputs, and then the result.
@@ -44,12 +47,14 @@ struct PointwiseRule {
   std::array<ScalarRule, 2> scalar;
 };
 
-class PointwiseOp final : public Op {
+class PointwiseOp final : public ElementwiseOp {
  public:
   constexpr explicit PointwiseOp(const PointwiseRule& formula)
-      : Op(formula.name, {.family = Family::pointwise, .scalar = formula.scalar}),
+      // The functions of one real number are the transcendental ones, and cost several times more.
+      : ElementwiseOp(formula.name, {.scalar = formula.scalar}, {formula.position}, formula.domain,
+                      formula.arity == 1 && formula.domain == Domain::reals ? 4 : 1),
         rule(formula),
-        gradients_{{{name, rule.position, 0}, {name, rule.position, 1}, {name, rule.position, 2}}} {
+        gradients_{gradient_op(0), gradient_op(1), gradient_op(2)} {
     for (std::size_t i = 0; i < rule.arity; ++i) {
       const unsigned result_bit = 1U << rule.arity;
       const unsigned bits = rule.partials[i].reads;
@@ -57,11 +62,8 @@ class PointwiseOp final : public Op {
     }
   }
 
-  [[nodiscard]] Layout infer(const Arguments& arguments) const override;
-  void compute(const Arguments& arguments, const View& out) const override;
   void backward(const Step& step, Sink& sink) const override;
   [[nodiscard]] Tensor tangent(const Applied& applied, Tangents tangents) const override;
-  [[nodiscard]] Tensor batch(const Batch& batch) const override;
 
   PointwiseRule rule;
 
@@ -71,7 +73,13 @@ class PointwiseOp final : public Op {
   template <class Take>
   void times_partial(const Applied& applied, std::size_t i, const Tensor& factor, Take take) const;
 
-  std::array<PointwiseGradient, max_arity> gradients_;
+  // That product as one pass over the factor and the values that the partial reads. It runs only
+  // where its result is not differentiated.
+  [[nodiscard]] constexpr ElementwiseOp gradient_op(std::size_t input) const {
+    return {name, {.differentiable = false}, {rule.position, input}, Domain::reals, 1};
+  }
+
+  std::array<ElementwiseOp, max_arity> gradients_;
 };
 
 // Applies `op`, first turning each C++ number into a scalar of the tensors' type.

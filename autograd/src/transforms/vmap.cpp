@@ -3,7 +3,6 @@
 // The function therefore sees one row's shapes, and can take derivatives of its own.
 #include "transforms/vmap.hpp"
 
-#include <atomic>
 #include <gradus/rearrange.hpp>
 #include <gradus/reduce.hpp>
 #include <gradus/transforms.hpp>
@@ -19,9 +18,9 @@ namespace {
 
 class RowWasRead : public Error {
  public:
-  RowWasRead(const Error& error, std::uint64_t which) : Error(error), mapping(which) {}
+  RowWasRead(const Error& error, std::uint64_t which) : Error(error), mark(which) {}
 
-  std::uint64_t mapping;
+  std::uint64_t mark;
 };
 
 // The same custom op, on whole batches.
@@ -30,7 +29,7 @@ CustomRule batched_rule(const CustomRule& rule) {
     return map_rows([&](const TensorList& row) { return call_user(f, row); }, batches);
   };
   const auto forward = [=](Tensors inputs) {
-    return on_rows([&](const TensorList& row) { return TensorList{rule.forward(row)}; },
+    return on_rows([rule](const TensorList& row) { return TensorList{rule.forward(row)}; },
                    {inputs.begin(), inputs.end()})
         .front();
   };
@@ -38,7 +37,7 @@ CustomRule batched_rule(const CustomRule& rule) {
     TensorList all{upstream, output};
     all.insert(all.end(), inputs.begin(), inputs.end());
     return on_rows(
-        [&](const TensorList& row) {
+        [rule](const TensorList& row) {
           return rule.backward(row[0], row[1], Tensors(row).subspan(2));
         },
         all);
@@ -81,6 +80,10 @@ class Batcher final : public Interceptor {
     return carrying(row, op.wraps_value ? batch_custom(op, batch) : apply_batched(op, batch));
   }
 
+  Node& stand_in(Node& node) override {
+    return has_rows(node) ? node : Interceptor::stand_in(node);
+  }
+
   Node& to_read(Node& node) override {
     if (!has_rows(node)) return Interceptor::to_read(node);
     try {
@@ -89,7 +92,7 @@ class Batcher final : public Interceptor {
           "between tensors with where()",
           describe(node));
     } catch (const Error& error) {
-      throw RowWasRead(error, mapping_);
+      throw RowWasRead(error, mark_);
     }
   }
 
@@ -103,7 +106,7 @@ class Batcher final : public Interceptor {
     try {
       return Interceptor::call(function, inputs);
     } catch (const RowWasRead& read) {
-      if (read.mapping != mapping_ || rows_ == 0) throw;
+      if (read.mark != mark_ || rows_ == 0) throw;
     }
     std::vector<TensorList> results;
     for (Index row = 0; row < rows_; ++row) {
@@ -127,7 +130,7 @@ class Batcher final : public Interceptor {
 
  private:
   [[nodiscard]] bool has_rows(const Node& node) const {
-    return node.annex != nullptr && node.annex->mapping == mapping_;
+    return node.annex != nullptr && node.annex->mark == mark_;
   }
 
   [[nodiscard]] Batch::Operand operand(Node& node) const {
@@ -138,7 +141,7 @@ class Batcher final : public Interceptor {
   [[nodiscard]] Tensor carrying(Tensor row, const Tensor& batch) const {
     Annex& annex = node_of(row).make_annex();
     annex.all_rows = batch;
-    annex.mapping = mapping_;
+    annex.mark = mark_;
     return row;
   }
 
@@ -148,10 +151,8 @@ class Batcher final : public Interceptor {
     return stand_for(make_custom_op(batched_rule(rule_of(op))), batch.with_rows(0), inputs);
   }
 
-  static inline std::atomic<std::uint64_t> mappings = 0;
-
   Index rows_;
-  std::uint64_t mapping_ = ++mappings;
+  std::uint64_t mark_ = new_mark();
 };
 
 }  // namespace

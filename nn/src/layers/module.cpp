@@ -129,11 +129,11 @@ std::int64_t Module::parameter_count() const {
 }
 
 void Module::train(bool training) const {
-  state_->training = training;
+  state_->training.set(training);
   for (const NamedModule& member : state_->children) member.module->train(training);
 }
 
-bool Module::is_training() const { return state_->training; }
+bool Module::is_training() const { return state_->training.get(); }
 
 void Module::requires_grad(bool wanted, Location where) const {
   for (const Tensor& tensor : parameters()) tensor.requires_grad(wanted, where);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <gradus/extend.hpp>
 #include <gradus/nn/module.hpp>
 #include <memory>
 #include <mutex>
@@ -24,7 +25,7 @@ struct Module::State {
   std::vector<NamedTensor> parameters;
   std::vector<NamedTensor> buffers;
   std::vector<NamedModule> children;
-  bool training = true;
+  extend::Flag training{true};
 
   // Whether `test` holds for this module or for one of its descendants.
   template <class Test>

@@ -1,4 +1,5 @@
 // The losses that compare each element of the input with the same element of the target.
+#include <gradus/custom_op.hpp>
 #include <gradus/extend.hpp>
 #include <gradus/nn/losses.hpp>
 #include <gradus/pointwise.hpp>
@@ -21,9 +22,8 @@ Tensor matching_target(const Tensor& input, const Tensor& target) {
   return is_floating(target.dtype()) ? target : target.to(input.dtype());
 }
 
-void require_probabilities(const Tensor& p) {
-  if (p.numel() == 0) return;
-  const NoGrad no_grad;
+Tensor require_probabilities(const Tensor& p) {
+  if (p.numel() == 0) return p;
   const double least = min(p).item(), most = max(p).item();
   if (least < 0 || most > 1) {
     extend::fail(
@@ -31,6 +31,15 @@ void require_probabilities(const Tensor& p) {
         "binary_cross_entropy_with_logits",
         least, most);
   }
+  return p;
+}
+
+// The check is an op, so that it also runs under vmap and in a compiled step.
+Tensor checked_probabilities(const Tensor& p) {
+  static const auto check = custom_op("binary_cross_entropy", require_probabilities,
+                                      [](const Tensor& upstream, const Tensor& /*output*/,
+                                         const Tensor& /*p*/) { return upstream; });
+  return check(p);
 }
 
 }  // namespace
@@ -44,11 +53,11 @@ Tensor binary_cross_entropy(const Tensor& input, const Tensor& target, LossOptio
                             Location where) {
   const extend::Call call("binary_cross_entropy", where);
   const Tensor y = matching_target(input, target);
-  require_probabilities(input);
+  const Tensor p = checked_probabilities(input);
   // A sigmoid rounds to exactly 0 or 1 long before its logit is infinite.
   constexpr double least_log = -100;
-  const Tensor log_yes = maximum(log(input), least_log);
-  const Tensor log_no = maximum(log1p(-input), least_log);
+  const Tensor log_yes = maximum(log(p), least_log);
+  const Tensor log_no = maximum(log1p(-p), least_log);
   return detail::reduce_losses((y - 1) * log_no - y * log_yes, options.reduction);
 }
 

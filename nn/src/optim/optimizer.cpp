@@ -7,6 +7,19 @@
 
 namespace gradus::nn {
 
+namespace {
+
+constinit thread_local const Optimizer* stepping = nullptr;
+
+}  // namespace
+
+void Optimizer::Update::operator()() const {
+  const extend::Call call(stepping->name_);
+  const Tensor& parameter = stepping->parameters_[index];
+  // An f64 rate would widen the whole update of an f32 parameter.
+  stepping->update(index, parameter, stepping->lr_.to(parameter.dtype()));
+}
+
 Optimizer::Optimizer(const char* name, const std::vector<Tensor>& parameters, double lr,
                      Location where)
     : name_(name) {
@@ -21,6 +34,9 @@ Optimizer::Optimizer(const char* name, const std::vector<Tensor>& parameters, do
       extend::fail("parameter {} is not a variable: make it with variable(value)", index);
     }
     if (seen.insert(extend::identity(parameter)).second) parameters_.push_back(parameter);
+  }
+  for (std::size_t index = 0; index < parameters_.size(); ++index) {
+    updates_.push_back(compile(Update{index}));
   }
   lr_ = extend::buffer(Tensor(0.0), "lr");
   state_.push_back({"lr", lr_});
@@ -41,13 +57,11 @@ void Optimizer::zero_grad(Location where) const {
 void Optimizer::step(Location where) const {
   const extend::Call call(name_, where);
   const NoGrad no_grad;
-  Tensor rate = lr_;
   for (std::size_t index = 0; index < parameters_.size(); ++index) {
     const Tensor& parameter = parameters_[index];
     if (!parameter.requires_grad() || !parameter.has_grad()) continue;
-    // An f64 rate would widen the whole update of an f32 parameter.
-    if (rate.dtype() != parameter.dtype()) rate = lr_.to(parameter.dtype());
-    update(index, parameter, rate);
+    stepping = this;
+    updates_[index]();
   }
 }
 

@@ -124,6 +124,11 @@ TermText Story::tell(const SweptStep& step, const Term& term) const {
         Symbol(by_shape ? to_string(item.node->value.shape()) : in_words(item.gradient)), {}};
     for (std::size_t i = 0; i <= item.inputs.size(); ++i) {
       const Id id = i < item.inputs.size() ? item.inputs[i] : step.id;
+      if (const Item& each = snapshot.items[id]; each.kind == Kind::number) {
+        named.operands.emplace_back(each.value.item());
+        filled.operands.push_back(named.operands.back());
+        continue;
+      }
       named.operands.emplace_back(names[id]);
       filled.operands.emplace_back(by_shape ? to_string(snapshot.items[id].node->value.shape())
                                             : values[id]);

@@ -17,6 +17,10 @@ std::string right_operand(const Symbol& symbol, Symbol::Level least) {
   return symbol.within(symbol.text.starts_with('-') ? Symbol::power : least);
 }
 
+Symbol spelled_product(const Symbol& a, const Symbol& b) {
+  return {a.within(Symbol::product) + " · " + right_operand(b, Symbol::product), Symbol::product};
+}
+
 struct SymbolMath {
   template <class F>
   Symbol operator()(F /*formula*/, const auto&... x) const {
@@ -46,7 +50,7 @@ constexpr auto partial_table(FormulaList<F...> /*all*/) {
 
 Symbol::Symbol(std::string name)
     : text(std::move(name)), level(text.starts_with('-') ? sign : atom) {}
-Symbol::Symbol(double constant) : Symbol(short_number(constant)) {}
+Symbol::Symbol(double number) : Symbol(short_number(number)) { constant = number; }
 
 std::string Symbol::within(Level least) const { return level < least ? '(' + text + ')' : text; }
 
@@ -54,11 +58,12 @@ Symbol operator+(const Symbol& a, const Symbol& b) {
   return {a.text + " + " + right_operand(b, Symbol::sum), Symbol::sum};
 }
 Symbol operator-(const Symbol& a, const Symbol& b) {
+  if (a.constant && b.constant) return *a.constant - *b.constant;
   return {a.text + " - " + right_operand(b, Symbol::product), Symbol::sum};
 }
 Symbol operator*(const Symbol& a, const Symbol& b) {
   if (a.text == b.text) return {a.within(Symbol::atom) + "²", Symbol::power};
-  return {a.within(Symbol::product) + " · " + right_operand(b, Symbol::product), Symbol::product};
+  return spelled_product(a, b);
 }
 Symbol operator/(const Symbol& a, const Symbol& b) {
   return {a.within(Symbol::product) + " / " + right_operand(b, Symbol::power), Symbol::product};
@@ -73,7 +78,8 @@ Symbol call_symbol(std::string_view name, std::span<const Symbol> operands) {
     const Symbol& b = operands[1];
     if (name == "add") return a + b;
     if (name == "sub") return a - b;
-    if (name == "mul" || name == "chain_product") return a * b;
+    if (name == "mul" || name == "chain_product") return spelled_product(a, b);
+    if (name == "pow" && b.constant == 1.0) return a;
     if (name == "div") return a / b;
     if (name == "pow")
       return {a.within(Symbol::atom) + '^' + b.within(Symbol::atom), Symbol::power};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,7 +16,7 @@ struct Symbol {
 
   Symbol(std::string words, Level binding) : text(std::move(words)), level(binding) {}
   explicit Symbol(std::string name);
-  Symbol(double constant = 0);
+  Symbol(double number = 0);
 
   // The text, in brackets if it binds less tightly than `least`.
   [[nodiscard]] std::string within(Level least) const;
@@ -28,6 +29,7 @@ struct Symbol {
 
   std::string text;
   Level level;
+  std::optional<double> constant = {};  // for a number that was written in the program
 };
 
 // The op called `name`, applied to `operands`: `a + b`, `[x > 0]` or `tanh(z)`.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <gradus/compile.hpp>
 #include <gradus/nn/module.hpp>
 #include <gradus/tensor.hpp>
 #include <string_view>
@@ -43,13 +44,21 @@ class Optimizer {
                 Location where = Location::current());
 
   /// The rule for parameter `index`, run under `NoGrad`. `lr` is a scalar of the parameter's dtype.
+  /// It is compiled, so it must be written in Tensor ops, with whatever changes in a `buffer`.
   virtual void update(std::size_t index, const Tensor& parameter, const Tensor& lr) const = 0;
 
  private:
+  // Plans outlive copies and moves of an optimizer, so this finds the one whose step is running.
+  struct Update {
+    void operator()() const;
+    std::size_t index;
+  };
+
   const char* name_;
   std::vector<Tensor> parameters_;
   std::vector<NamedTensor> state_;
   Tensor lr_;
+  std::vector<Compiled<Update>> updates_;  // by parameter
 };
 
 /// Options of `SGD`.

@@ -1,0 +1,191 @@
+// A buffer takes the place of one of its size that is no longer read.
+#include "compile/memory.hpp"
+
+#include <map>
+
+#include "base/parallel.hpp"
+#include "kernels/tiles.hpp"
+
+namespace gradus::detail {
+namespace {
+
+struct Use {
+  std::uint32_t kernel;
+  bool by_rows;
+};
+
+class Readers {
+ public:
+  Readers(const Program& program, const Schedule& schedule)
+      : schedule_(schedule), turn_(schedule.order.size()), reads_(program.code.size()) {
+    for (std::uint32_t turn = 0; turn < schedule.order.size(); ++turn) {
+      const std::uint32_t kernel = schedule.order[turn];
+      turn_[kernel] = turn;
+      for (const Read& read : schedule.slots[kernel].reads)
+        reads_[read.buffer].push_back({kernel, read.by_rows});
+    }
+  }
+
+  [[nodiscard]] const std::vector<Use>& of(ValueId buffer) const { return reads_[buffer]; }
+
+  // Whether `use` is over, wherever it could meet what `kernel` writes, when that starts.
+  [[nodiscard]] bool is_over(Use use, std::uint32_t kernel) const {
+    const Slot& earlier = schedule_.slots[use.kernel];
+    const Slot& later = schedule_.slots[kernel];
+    if (earlier.phase != later.phase) return earlier.phase < later.phase;
+    return turn_[use.kernel] < turn_[kernel] &&
+           Schedule::stays_on_thread(earlier, later, use.by_rows);
+  }
+
+ private:
+  const Schedule& schedule_;
+  std::vector<std::uint32_t> turn_;
+  std::vector<std::vector<Use>> reads_;
+};
+
+// Within a kernel of tiles, the old value may be read only element for element, and only up to the
+// member that gives the new one.
+bool is_read_in_step(const Program& program, const Placement& placement, const Kernel& kernel,
+                     ValueId old_value, ValueId new_value) {
+  for (const ValueId member : kernel.members) {
+    const Instruction& instruction = program.code[member];
+    for (const ValueId input : instruction.inputs) {
+      if (placement[input].buffer != old_value) continue;
+      const bool is_in_step = kernel.kind == Kernel::tiles && member <= new_value &&
+                              instruction.op->family != Family::bilinear &&
+                              placement.is_whole(placement[input]) &&
+                              program.code[input].shape == instruction.shape;
+      if (!is_in_step) return false;
+    }
+  }
+  return true;
+}
+
+std::vector<bool> find_overwrites(const Program& program, const Placement& placement,
+                                  const Fusion& fusion, const Schedule& schedule,
+                                  const Readers& uses) {
+  std::map<std::pair<Origin, std::uint32_t>, ValueId> entries;
+  for (ValueId id = 0; id < program.code.size(); ++id) {
+    const Instruction& instruction = program.code[id];
+    if (instruction.origin == Origin::leaf || instruction.origin == Origin::gradient) {
+      entries[{instruction.origin, instruction.index}] = id;
+    }
+  }
+  // A check is over only when it is over on every thread.
+  std::optional<Use> last_check;
+  for (const std::uint32_t kernel : schedule.order) {
+    if (program.code[fusion.kernels[kernel].members[0]].op->checks_values)
+      last_check = Use{kernel, false};
+  }
+
+  std::vector<bool> overwrites;
+  for (const Output& output : program.outputs) {
+    overwrites.push_back(false);
+    if (output.kind == Output::result || output.value == no_value) continue;
+    const ValueId buffer = placement[output.value].buffer;
+    const std::uint32_t writer = fusion.kernel_of[buffer];
+    if (last_check) {
+      const Slot& check = schedule.slots[last_check->kernel];
+      if (!uses.is_over(*last_check, writer) ||
+          (check.is_on_team() && check.phase == schedule.slots[writer].phase))
+        continue;
+    }
+    const auto old =
+        entries.find({output.kind == Output::leaf ? Origin::leaf : Origin::gradient, output.index});
+    overwrites.back() =
+        old == entries.end() ||
+        (is_read_in_step(program, placement, fusion.kernels[writer], old->second, buffer) &&
+         std::ranges::all_of(uses.of(old->second), [&](Use use) {
+           return use.kernel == writer || uses.is_over(use, writer);
+         }));
+  }
+  return overwrites;
+}
+
+class Arena {
+ public:
+  Arena(const Placement& placement, const Schedule& schedule, const Readers& uses, Memory& memory)
+      : placement_(placement), schedule_(schedule), uses_(uses), memory_(memory) {}
+
+  void enter(std::uint32_t phase) {
+    if (std::exchange(phase_, phase) == phase) return;
+    for (const auto& [key, offsets] : std::exchange(free_in_phase_, {})) {
+      std::ranges::copy(offsets, std::back_inserter(free_[padded(std::get<0>(key))]));
+    }
+  }
+
+  void allocate(ValueId buffer, std::uint32_t kernel) {
+    const Slot& slot = schedule_.slots[kernel];
+    const Index bytes = placement_[buffer].view().bytes();
+    for (std::vector<Index>* list :
+         {&free_in_phase_[{bytes, slot.thread, rows_of(slot)}], &free_[padded(bytes)]}) {
+      if (list->empty()) continue;
+      memory_.offsets[buffer] = list->back();
+      return list->pop_back();
+    }
+    memory_.offsets[buffer] =
+        std::exchange(memory_.arena_bytes, memory_.arena_bytes + padded(bytes));
+  }
+
+  // Until its phase ends, other threads may still be using the buffer. Only a kernel that shares
+  // out memory in the same way as all those uses can take it before then.
+  void release(ValueId buffer, std::uint32_t writer, std::uint32_t kernel) {
+    const Slot& slot = schedule_.slots[kernel];
+    const auto is_local = [&](Use use) {
+      const Slot& user = schedule_.slots[use.kernel];
+      return user.phase != slot.phase || Schedule::stays_on_thread(user, slot, use.by_rows);
+    };
+    const Index bytes = placement_[buffer].view().bytes();
+    if (!slot.is_on_team()) return free_[padded(bytes)].push_back(memory_.offsets[buffer]);
+    const bool stays = is_local({writer, true}) && std::ranges::all_of(uses_.of(buffer), is_local);
+    free_in_phase_[{bytes, slot.thread, stays ? rows_of(slot) : -1}].push_back(
+        memory_.offsets[buffer]);
+  }
+
+ private:
+  // With room for a whole vector that starts at the last element, as a Storage has.
+  static Index padded(Index bytes) {
+    return round_up(bytes, kernels::widest_vector) + kernels::widest_vector;
+  }
+  static Index rows_of(const Slot& slot) { return slot.thread == Slot::split ? slot.rows : 0; }
+
+  const Placement& placement_;
+  const Schedule& schedule_;
+  const Readers& uses_;
+  Memory& memory_;
+  std::uint32_t phase_ = 0;
+  std::map<Index, std::vector<Index>> free_;
+  std::map<std::tuple<Index, int, Index>, std::vector<Index>> free_in_phase_;
+};
+
+}  // namespace
+
+Memory::Memory(const Program& program, const Placement& placement, const Fusion& fusion,
+               const Schedule& schedule)
+    : offsets(program.code.size(), elsewhere) {
+  const Readers uses(program, schedule);
+  overwrites = find_overwrites(program, placement, fusion, schedule, uses);
+
+  Arena arena(placement, schedule, uses, *this);
+  std::vector<bool> is_released(offsets.size());
+  for (const std::uint32_t kernel : schedule.order) {
+    arena.enter(schedule.slots[kernel].phase);
+    for (const ValueId member : fusion.kernels[kernel].members) {
+      // An output of one element is copied out at the end, since a node holds that inside itself.
+      const bool is_in_arena = placement.is_output[member] ? placement[member].view().count <= 1
+                                                           : fusion.is_stored[member];
+      if (is_in_arena) arena.allocate(member, kernel);
+    }
+    for (const Read& read : schedule.slots[kernel].reads) {
+      const ValueId buffer = read.buffer;
+      if (offsets[buffer] == elsewhere || placement.is_output[buffer] || is_released[buffer] ||
+          uses.of(buffer).back().kernel != kernel) {
+        continue;
+      }
+      is_released[buffer] = true;
+      arena.release(buffer, fusion.kernel_of[buffer], kernel);
+    }
+  }
+}
+
+}  // namespace gradus::detail

@@ -1,0 +1,32 @@
+// A program after all of its passes: lists of tasks, by phase and by thread.
+#pragma once
+
+#include <atomic>
+
+#include "compile/task.hpp"
+
+namespace gradus::detail {
+
+struct Phase {
+  std::vector<std::vector<std::unique_ptr<Task>>> tasks;  // by thread
+  bool is_worth_threads = false;
+};
+
+struct Plan {
+  Plan(const Program& recorded, int most_threads);
+
+  Program program;
+  Placement placement;
+  Fusion fusion;
+  Schedule schedule;
+  Memory memory;
+  std::vector<Phase> phases;
+  Index scratch_bytes = 0;       // for each thread
+  std::vector<ValueId> entries;  // the values that each call brings
+
+  // While profiling: the calls so far, and by kernel the nanoseconds, added over the threads.
+  mutable std::atomic<std::int64_t> profiled_calls = 0;
+  mutable std::vector<std::atomic<std::int64_t>> nanoseconds;
+};
+
+}  // namespace gradus::detail

@@ -1,0 +1,141 @@
+// Finds this call's memory, runs the tasks, and then hands the outputs to their owners.
+#include "compile/replay.hpp"
+
+#include <chrono>
+#include <cstring>
+
+#include "base/parallel.hpp"
+#include "base/random_bits.hpp"
+#include "graph/make_node.hpp"
+#include "kernels/copy.hpp"
+
+namespace gradus::detail {
+namespace {
+
+// The node that an output replaces, if its elements can be written with nobody else seeing that.
+Node* overwritable(Node& leaf, Output::Kind kind, DType dtype) {
+  Node* node = kind == Output::leaf ? &leaf : Access::node(leaf.annex->gradient);
+  if (node == nullptr || node->value.dtype != dtype) return nullptr;
+  if (kind == Output::leaf) return node->storage.is_shared() ? nullptr : node;
+  const bool is_whole = !node->storage || node->storage.bytes() == node->value.bytes();
+  return node->is_exclusive() && is_whole ? node : nullptr;
+}
+
+}  // namespace
+
+Frame::Frame(const Plan& plan)
+    : plan_(plan),
+      memory_(plan.memory.arena_bytes + plan.schedule.threads * plan.scratch_bytes),
+      buffers_(plan.program.code.size()),
+      keys_(plan.program.draws) {
+  for (ValueId id = 0; id < buffers_.size(); ++id) {
+    const Instruction& instruction = plan.program.code[id];
+    if (instruction.origin == Origin::constant)
+      buffers_[id] = view_of(plan.program.constants[instruction.index]).data;
+    if (plan.memory.offsets[id] != Memory::elsewhere)
+      buffers_[id] = memory_.data() + plan.memory.offsets[id];
+  }
+  for (const Output& output : plan.program.outputs) {
+    const bool clears = output.value == no_value;
+    const ValueId buffer = clears ? no_value : plan.placement[output.value].buffer;
+    const Layout layout = clears ? Layout(f32, {})
+                                 : Layout(plan.program.code[output.value].dtype,
+                                          plan.program.code[output.value].shape);
+    exits_.push_back({output, layout, buffer,
+                      !clears && plan.memory.offsets[buffer] != Memory::elsewhere,
+                      plan.memory.overwrites[exits_.size()]});
+  }
+}
+
+void Frame::bind_entries(std::span<const Tensor> arguments, std::span<Node* const> leaves) {
+  for (const ValueId id : plan_.entries) {
+    const Instruction& entry = plan_.program.code[id];
+    const Node* node = entry.origin == Origin::argument ? Access::node(arguments[entry.index])
+                       : entry.origin == Origin::leaf
+                           ? leaves[entry.index]
+                           : Access::node(leaves[entry.index]->annex->gradient);
+    if (!node->value.dense || node->storage.is_borrowed()) {
+      const View& dense =
+          view_of(held_.emplace_back(make_tensor(Layout(entry.dtype, entry.shape))));
+      kernels::copy(node->value, dense);
+      buffers_[id] = dense.data;
+    } else {
+      buffers_[id] = node->value.data;
+    }
+  }
+}
+
+void Frame::bind_outputs(std::span<Node* const> leaves) {
+  for (Exit& exit : exits_) {
+    if (exit.buffer == no_value) continue;
+    const bool may = exit.output.kind != Output::result && (exit.may_overwrite || exit.is_in_arena);
+    exit.overwritten =
+        may ? overwritable(*leaves[exit.output.index], exit.output.kind, exit.layout.dtype)
+            : nullptr;
+    if (exit.overwritten == nullptr) exit.fresh = make_tensor(exit.layout);
+    if (!exit.is_in_arena) buffers_[exit.buffer] = exit.node().value.data;
+  }
+}
+
+void Frame::run_phases(bool is_profiling) {
+  for (const Phase& phase : plan_.phases) {
+    const auto run = [&](int thread) {
+      std::byte* scratch = memory_.data() + plan_.memory.arena_bytes + thread * plan_.scratch_bytes;
+      const Workspace workspace{buffers_.data(), scratch, keys_.data()};
+      for (const auto& task : phase.tasks[thread]) {
+        if (!is_profiling) {
+          task->run(workspace);
+          continue;
+        }
+        const auto start = std::chrono::steady_clock::now();
+        task->run(workspace);
+        plan_.nanoseconds[task->kernel] +=
+            std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
+      }
+    };
+    const auto threads = static_cast<int>(phase.tasks.size());
+    if (phase.is_worth_threads) {
+      run_parts(threads, run);
+    } else {
+      for (int thread = 0; thread < threads; ++thread) run(thread);
+    }
+  }
+  if (is_profiling) ++plan_.profiled_calls;
+}
+
+void Frame::commit(std::span<Node* const> leaves, std::pmr::vector<Tensor>& results) {
+  for (Exit& exit : exits_) {
+    if (exit.is_in_arena) {
+      const View& value = exit.node().value;
+      std::memcpy(value.data, buffers_[exit.buffer], value.bytes());
+    }
+    if (exit.output.kind == Output::result) {
+      results.push_back(std::move(exit.fresh));
+      continue;
+    }
+    Node& leaf = *leaves[exit.output.index];
+    if (exit.output.kind == Output::leaf) {
+      if (exit.fresh.defined()) leaf.share(node_of(exit.fresh), view_of(exit.fresh));
+      exit.fresh = {};
+      stamp_write(leaf);
+    } else if (exit.overwritten == nullptr) {
+      const std::lock_guard guard(leaf.annex->gradient_lock);
+      leaf.annex->gradient = std::move(exit.fresh);
+    }
+  }
+  for (const FlagUse& use : plan_.program.flags) {
+    if (use.after != use.before) *use.flag = use.after;
+  }
+}
+
+void Frame::replay(std::span<const Tensor> arguments, std::span<Node* const> leaves,
+                   std::pmr::vector<Tensor>& results, bool is_profiling) {
+  bind_entries(arguments, leaves);
+  bind_outputs(leaves);
+  for (std::uint64_t& key : keys_) key = next_key();
+  run_phases(is_profiling);
+  commit(leaves, results);
+  held_.clear();
+}
+
+}  // namespace gradus::detail

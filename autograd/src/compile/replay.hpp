@@ -1,0 +1,47 @@
+// Running a plan.
+#pragma once
+
+#include <memory_resource>
+
+#include "compile/plan.hpp"
+
+namespace gradus::detail {
+
+// The memory of one running call. It is used again, by one call after another.
+class Frame {
+ public:
+  explicit Frame(const Plan& plan);
+
+  // Writes nothing outside unless all of it succeeds. `leaves` are this call's.
+  void replay(std::span<const Tensor> arguments, std::span<Node* const> leaves,
+              std::pmr::vector<Tensor>& results, bool is_profiling);
+
+ private:
+  void bind_entries(std::span<const Tensor> arguments, std::span<Node* const> leaves);
+  void bind_outputs(std::span<Node* const> leaves);
+  void run_phases(bool is_profiling);
+  void commit(std::span<Node* const> leaves, std::pmr::vector<Tensor>& results);
+
+  // An output, as replay needs it.
+  struct Exit {
+    Output output;
+    Layout layout;
+    ValueId buffer;  // `no_value` clears a gradient
+    bool is_in_arena, may_overwrite;
+    Node* overwritten = nullptr;
+    Tensor fresh = {};
+
+    [[nodiscard]] Node& node() const {
+      return overwritten != nullptr ? *overwritten : node_of(fresh);
+    }
+  };
+
+  const Plan& plan_;
+  Storage memory_;  // the arena, and then each thread's scratch
+  std::vector<std::byte*> buffers_;
+  std::vector<std::uint64_t> keys_;
+  std::vector<Exit> exits_;
+  std::vector<Tensor> held_;  // dense copies of entries
+};
+
+}  // namespace gradus::detail

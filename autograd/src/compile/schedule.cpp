@@ -1,0 +1,175 @@
+// Gives each kernel, in order, the earliest phase in which its inputs are there.
+#include "compile/schedule.hpp"
+
+#include <numeric>
+
+#include "base/parallel.hpp"
+#include "kernels/gemm.hpp"
+
+namespace gradus::detail {
+namespace {
+
+constexpr Index light = 4096;                 // not worth handing to another thread
+constexpr Index heavy = 4 * work_per_thread;  // worth threads of its own
+constexpr Index least_product_rows = 8;  // for each thread, which reads all of the other factor
+
+int first_long_axis(Sizes dims) {
+  const auto axis = std::ranges::find_if(dims, [](Index size) { return size > 1; });
+  return axis == dims.end() ? -1 : static_cast<int>(axis - dims.begin());
+}
+
+bool is_product(const Program& program, const Kernel& kernel) {
+  return kernel.kind == Kernel::single &&
+         program.code[kernel.members[0]].op->family == Family::bilinear;
+}
+
+int splittable_axis(const Program& program, const Kernel& kernel) {
+  const Instruction& first = program.code[kernel.members[0]];
+  const int axis = checked_count(first.shape) == 0 ? -1 : first_long_axis(first.shape);
+  if (kernel.kind == Kernel::tiles) return axis;
+  if (is_product(program, kernel)) return first.shape.rank() == 2 ? axis : -1;
+  const bool reduces_within_rows =
+      std::string_view(first.op->attribute_kinds) == "mm" && !has_axis(first.attributes[0], 0);
+  return axis == 0 && (first.op->by_rows || reduces_within_rows) ? 0 : -1;
+}
+
+Index work_of(const Program& program, const Kernel& kernel) {
+  const Instruction& first = program.code[kernel.members[0]];
+  const Index count = checked_count(first.shape);
+  Index work = 0;
+  if (kernel.kind != Kernel::single) {
+    for (const ValueId member : kernel.members)
+      work += count * as_elementwise(program, member).value_or(Elementwise{}).cost;
+    return work;
+  }
+  for (const ValueId input : first.inputs) work += checked_count(program.code[input].shape);
+  if (!is_product(program, kernel)) return (work + count) * (first.op->checks_values ? 8 : 1);
+  const Index depth = program.code[first.inputs[0]].shape[-1 - first.attributes[0]];
+  return std::max(count * depth / kernels::multiply_adds_per_unit, (work + count) / 2);
+}
+
+Slot describe_kernel(const Program& program, const Placement& placement, const Fusion& fusion,
+                     std::uint32_t position) {
+  const Kernel& kernel = fusion.kernels[position];
+  Slot slot;
+  slot.axis = splittable_axis(program, kernel);
+  slot.rows = slot.axis < 0 ? 0 : program.code[kernel.members[0]].shape[slot.axis];
+  slot.work = work_of(program, kernel);
+  for (const ValueId member : kernel.members) {
+    for (std::size_t i = 0; i < program.code[member].inputs.size(); ++i) {
+      const Placed operand = operand_of(program, placement, member, i);
+      if (fusion.kernel_of[operand.buffer] == position) continue;
+      const int axis = slot.axis < 0 ? -1 : operand_axis(program, kernel, member, i, slot.axis);
+      // A thread's share is one stretch of the buffer if the cut axis is the outermost in memory.
+      Placed cut_first = operand;
+      if (axis > 0) cut_first.layout.swap_axes(0, axis);
+      slot.reads.push_back({operand.buffer, axis >= 0 && placement.is_whole(cut_first)});
+    }
+  }
+  return slot;
+}
+
+class Scheduler {
+ public:
+  Scheduler(const Program& program, const Fusion& fusion, Schedule& schedule)
+      : program_(program), fusion_(fusion), schedule_(schedule) {}
+
+  void place(std::uint32_t position) {
+    Slot& slot = schedule_.slots[position];
+    const Kernel& kernel = fusion_.kernels[position];
+    const bool is_thin_product = is_product(program_, kernel) && slot.axis == 0 &&
+                                 slot.rows < least_product_rows * schedule_.threads;
+    const bool can_split =
+        slot.rows >= schedule_.threads &&
+        !(slot.work >= heavy && (is_thin_product || slot.rows < 4 * schedule_.threads));
+    const bool needs_caller = slot.work >= heavy || program_.code[kernel.members[0]].op->calls_user;
+
+    const std::uint32_t alone = earliest(slot, 0, false);
+    const std::uint32_t split = can_split ? earliest(slot, Slot::split, true) : no_value;
+    int thread = next_thread_;
+    for (const Read& read : slot.reads) {
+      const Slot* writer = writer_of(read);
+      if (writer != nullptr && writer->is_on_team() && writer->thread != Slot::split)
+        thread = writer->thread;
+    }
+    const std::uint32_t owned = needs_caller ? no_value : earliest(slot, thread, true);
+
+    if (can_split && (slot.work >= light || split < std::min(alone, owned))) {
+      assign(slot, split, Slot::split);
+    } else if (owned < alone || (!needs_caller && slot.work >= light && alone > 0)) {
+      assign(slot, owned, thread);
+      next_thread_ = (thread + 1) % schedule_.threads;
+    } else {
+      assign(slot, alone, 0);
+    }
+  }
+
+ private:
+  static void assign(Slot& slot, std::uint32_t phase, int thread) {
+    slot.phase = phase;
+    slot.thread = thread;
+  }
+
+  [[nodiscard]] const Slot* writer_of(const Read& read) const {
+    const std::uint32_t kernel = fusion_.kernel_of[read.buffer];
+    return kernel != no_value ? &schedule_.slots[kernel] : nullptr;
+  }
+
+  std::uint32_t earliest(Slot& slot, int thread, bool on_team) const {
+    assign(slot, on_team ? 1 : 0, thread);
+    std::uint32_t phase = 0;
+    for (const Read& read : slot.reads) {
+      const Slot* writer = writer_of(read);
+      if (writer == nullptr) continue;
+      phase = std::max(
+          phase, writer->phase + (Schedule::stays_on_thread(*writer, slot, read.by_rows) ? 0 : 1));
+    }
+    return phase + (phase % 2 == slot.phase ? 0 : 1);
+  }
+
+  const Program& program_;
+  const Fusion& fusion_;
+  Schedule& schedule_;
+  int next_thread_ = 0;
+};
+
+}  // namespace
+
+int operand_axis(const Program& program, const Kernel& kernel, ValueId id, std::size_t i,
+                 int axis) {
+  if (is_product(program, kernel))
+    return axis == 0 ? (i == 0 ? 0 : -1) : i == 1 ? 1 : i == 2 ? 0 : -1;
+  if (kernel.kind == Kernel::single) return 0;
+  const Instruction& instruction = program.code[id];
+  if (instruction.op->family == Family::bilinear) {
+    const int rank = instruction.shape.rank();
+    return rank == 2 && axis == static_cast<int>(i) ? axis : -1;
+  }
+  const Shape& shape = program.code[instruction.inputs[i]].shape;
+  const int own = axis - (instruction.shape.rank() - shape.rank());
+  return own >= 0 && shape[own] > 1 ? own : -1;
+}
+
+bool Schedule::stays_on_thread(const Slot& earlier, const Slot& later, bool by_rows) {
+  if (earlier.is_on_team() != later.is_on_team() || earlier.thread != later.thread) return false;
+  return later.thread != Slot::split || (by_rows && earlier.rows == later.rows);
+}
+
+Schedule::Schedule(const Program& program, const Placement& placement, const Fusion& fusion,
+                   int most_threads)
+    : order(fusion.kernels.size()) {
+  Index work = 0;
+  for (std::uint32_t kernel = 0; kernel < order.size(); ++kernel) {
+    slots.push_back(describe_kernel(program, placement, fusion, kernel));
+    if (slots.back().work >= light) work += slots.back().work;
+  }
+  threads = static_cast<int>(std::clamp<Index>(work / (2 * work_per_thread), 1, most_threads));
+  Scheduler scheduler(program, fusion, *this);
+  for (std::uint32_t kernel = 0; threads > 1 && kernel < order.size(); ++kernel)
+    scheduler.place(kernel);
+
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::uint32_t kernel) { return slots[kernel].phase; });
+}
+
+}  // namespace gradus::detail

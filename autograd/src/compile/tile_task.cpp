@@ -1,0 +1,180 @@
+// Runs elementwise ops of one shape together, a tile at a time, so that their intermediates never
+// leave the L1 cache. Each step is the same inner loop that the op runs by itself.
+#include <unordered_map>
+
+#include "base/parallel.hpp"
+#include "compile/task.hpp"
+#include "kernels/tiles.hpp"
+
+namespace gradus::detail {
+namespace {
+
+using kernels::Sequence;
+using kernels::Stream;
+
+constexpr Index tile_bytes = 2048;
+
+class TileTask final : public Task {
+ public:
+  TileTask(const Lowering& from, const Kernel& source, Share share)
+      : shape_(from.program.code[source.members[0]].shape),
+        dtype_(as_elementwise(from.program, source.members[0]).value_or(Elementwise{}).dtype),
+        size_(size_of(dtype_)),
+        total_(checked_count(shape_)),
+        end_(total_) {
+    if (share.axis >= 0) {
+      begin_ = total_ / shape_[share.axis] * share.begin;
+      end_ = total_ / shape_[share.axis] * share.end;
+    }
+    tile_stride_ = std::min(tile_bytes, round_up(total_ * size_, kernels::widest_vector));
+    add_steps(from, source);
+    streams_at_ = tiles_ * tile_stride_;
+    scratch_bytes = streams_at_ + Index{streams_} * Index{sizeof(Stream)};
+  }
+
+  void run(const Workspace& workspace) const override {
+    auto* streams = reinterpret_cast<Stream*>(workspace.scratch + streams_at_);
+    for (const Port& port : constants_)
+      streams[port.stream] = repeated(port, workspace, port.address.in(workspace));
+    for (Index start = begin_, count = 0; start < end_; start += count) {
+      count = std::min(end_ - start, tile_bytes >> (size_ == 4 ? 2 : 3));
+      for (const Port& port : runs_)
+        count = std::min(count, port.sequence.run_length() - start % port.sequence.run_length());
+      point_at(start, count, workspace, streams);
+
+      // The loops take whole vectors. Past the end of a buffer there is room for that, but not in
+      // the middle, where the next elements may be in use.
+      const Index padded = (count + lanes_ - 1) & -lanes_;
+      const bool has_room = padded == count || start + count == total_;
+      for (const Step& step : steps_) {
+        std::array<Stream, kernels::max_operands> operands;
+        for (std::size_t i = 0; i < step.arity; ++i) operands[i] = streams[step.operands[i]];
+        const bool is_stored = step.buffer != no_value;
+        const bool is_direct = is_stored && has_room && step.dtype == dtype_;
+        std::byte* out = is_direct ? workspace.buffers[step.buffer] + start * size_
+                                   : workspace.scratch + step.tile;
+        step.loop(operands.data(), out, padded, false);
+        streams[step.stream] = {out, 1};
+        if (is_stored && !is_direct) store(step, workspace, start, count, out);
+      }
+    }
+  }
+
+ private:
+  // An operand from outside the kernel.
+  struct Port {
+    Address address;
+    Sequence sequence;
+    std::uint32_t stream;
+    Index tile;  // its place in the scratch memory
+  };
+
+  struct Step {
+    kernels::Loop loop;
+    std::uint32_t arity, stream;
+    std::array<std::uint32_t, kernels::max_operands> operands;
+    Index tile;
+    ValueId buffer;  // where it is stored, if it is
+    DType dtype;
+  };
+
+  [[nodiscard]] Stream repeated(const Port& port, const Workspace& workspace,
+                                const std::byte* element) const {
+    return reinterpret_cast<kernels::Spare*>(workspace.scratch + port.tile)->repeat(element, size_);
+  }
+
+  void point_at(Index start, Index count, const Workspace& workspace, Stream* streams) const {
+    for (const Port& port : plain_)
+      streams[port.stream] = {port.address.in(workspace) + start * size_, 1};
+    for (const Port& port : runs_) {
+      std::byte* first = port.address.in(workspace) + port.sequence.offset(start);
+      streams[port.stream] =
+          port.sequence.run_stride() == 0 ? repeated(port, workspace, first) : Stream{first, 1};
+    }
+    for (const Port& port : copied_) {
+      port.sequence.at(port.address.in(workspace))
+          .read(start, count, workspace.scratch + port.tile, dtype_);
+      streams[port.stream] = {workspace.scratch + port.tile, 1};
+    }
+  }
+
+  void store(const Step& step, const Workspace& workspace, Index start, Index count,
+             const std::byte* from) const {
+    const Layout whole(step.dtype, std::array{total_});
+    Sequence(whole.at(workspace.buffers[step.buffer]), whole.dims())
+        .write(start, count, from, dtype_);
+  }
+
+  std::uint32_t add_port(const Lowering& from, const Placed& placed) {
+    const Port port{Address(placed), Sequence(placed.view(), shape_), streams_++,
+                    tiles_ * tile_stride_};
+    // The user's own memory has no room to read past its end.
+    const Instruction& origin = from.program.code[placed.buffer];
+    const bool is_borrowed = origin.origin == Origin::constant &&
+                             node_of(from.program.constants[origin.index]).storage.is_borrowed();
+    const bool is_one_run = port.sequence.run_length() == total_;
+    auto& list = is_borrowed || !kernels::is_read_in_place(port.sequence, dtype_, total_) ? copied_
+                 : !is_one_run                                                            ? runs_
+                 : port.sequence.run_stride() == 0 ? constants_
+                                                   : plain_;
+    list.push_back(port);
+    if (&list != &plain_) ++tiles_;
+    return port.stream;
+  }
+
+  void add_steps(const Lowering& from, const Kernel& source) {
+    std::unordered_map<ValueId, ValueId> last_user;
+    for (const ValueId member : source.members) {
+      for (const ValueId input : from.program.code[member].inputs) last_user[input] = member;
+    }
+    std::unordered_map<ValueId, std::uint32_t> stream_of;
+    std::unordered_map<ValueId, Index> tile_of;
+    std::vector<Index> free_tiles;
+    for (const ValueId member : source.members) {
+      const Instruction& instruction = from.program.code[member];
+      const kernels::Loops& loops =
+          kernels::loops_of(as_elementwise(from.program, member).value_or(Elementwise{}).function);
+      lanes_ = loops.vector_bytes / size_;
+      Step step{loops.by_dtype[dtype_ == f32 ? 1 : 2],
+                0,
+                0,
+                {},
+                0,
+                from.fusion.is_stored[member] ? member : no_value,
+                instruction.dtype};
+      for (const ValueId input : instruction.inputs) {
+        const Placed operand = operand_of(from.program, from.placement, member, step.arity);
+        const bool may_be_turned = instruction.op->family == Family::bilinear;
+        if (!may_be_turned && !stream_of.contains(input))
+          stream_of[input] = add_port(from, operand);
+        step.operands[step.arity++] = may_be_turned ? add_port(from, operand) : stream_of[input];
+        if (last_user[input] == member && tile_of.contains(input))
+          free_tiles.push_back(tile_of.extract(input).mapped());
+      }
+      if (free_tiles.empty()) free_tiles.push_back(tiles_++ * tile_stride_);
+      step.tile = free_tiles.back();
+      if (last_user.contains(member)) {
+        tile_of[member] = step.tile;
+        free_tiles.pop_back();
+      }
+      step.stream = stream_of[member] = streams_++;
+      steps_.push_back(step);
+    }
+  }
+
+  Shape shape_;
+  DType dtype_;
+  Index size_, total_, begin_ = 0, end_;
+  Index lanes_ = 1, tile_stride_ = 0, tiles_ = 0, streams_at_ = 0;
+  std::uint32_t streams_ = 0;
+  std::vector<Port> constants_, plain_, runs_, copied_;
+  std::vector<Step> steps_;
+};
+
+}  // namespace
+
+std::unique_ptr<Task> tile_task(const Lowering& from, const Kernel& kernel, Share share) {
+  return std::make_unique<TileTask>(from, kernel, share);
+}
+
+}  // namespace gradus::detail

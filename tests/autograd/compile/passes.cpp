@@ -1,0 +1,107 @@
+// Each pass of the compiler by itself, on small recorded programs.
+#include <gradus/extend.hpp>
+
+#include "compile/plan.hpp"
+#include "compile/simplify.hpp"
+#include "support/check.hpp"
+#include "trace/recorder.hpp"
+
+namespace gradus::test {
+namespace {
+
+using detail::Program;
+
+Program recorded(const std::function<Tensor(const Tensor&)>& f, const Tensor& x) {
+  return detail::record([&](const auto& in) { return std::vector{f(in[0])}; }, std::array{x});
+}
+
+std::string op_names(const Program& program) {
+  std::string names;
+  for (const detail::Instruction& each : program.code) {
+    if (each.op != nullptr) names += std::string(names.empty() ? "" : " ") + each.op->name;
+  }
+  return names;
+}
+
+TEST_CASE("recording lists the ops and the writes, and commits nothing") {
+  const Tensor w = variable(ones({3}));
+  const auto step = [&](const Tensor& x) {
+    sum(w * x).backward();
+    w.assign(w.grad());
+    return x;
+  };
+  const Program program = recorded(step, full({3}, 2));
+  CHECK(contains(op_names(program), {"mul sum"}));
+  CHECK(program.outputs.size() == 3);
+  CHECK(equal(w, {1, 1, 1}));
+  CHECK_FALSE(w.has_grad());
+}
+
+TEST_CASE("simplify drops dead code, shares repeats and computes constants") {
+  const auto f = [](const Tensor& x) {
+    const Tensor unused = cos(x);
+    return exp(x * 2) + exp(x * 2) * sqrt(full({3}, 4));
+  };
+  const Program program = recorded(f, ones({3}));
+  CHECK(op_names(detail::simplify(program)) == "mul exp mul add");
+}
+
+TEST_CASE("placement gives views no buffer, and each output one of its own") {
+  Program program = recorded([](const Tensor& x) { return transpose(exp(x)[1]); }, ones({2, 3, 4}));
+  const detail::Placement placement(program);
+  CHECK(op_names(program) == "exp select transpose copy");
+  CHECK(placement[3].buffer == 1);
+  CHECK(placement[3].layout.offset == 12);
+  CHECK_FALSE(placement.is_view(4));
+}
+
+TEST_CASE("fusion joins elementwise ops, but never across what they must wait for") {
+  Program program =
+      recorded([](const Tensor& x) { return tanh(exp(x) / sum(exp(x)) + x * x); }, ones({5}));
+  program = detail::simplify(program);
+  const detail::Placement placement(program);
+  const detail::Fusion fusion(program, placement);
+  REQUIRE(fusion.kernels.size() == 3);
+  CHECK(fusion.kernels[2].members.size() == 4);
+  CHECK(std::ranges::count(fusion.is_stored, true) == 3);
+}
+
+TEST_CASE("the schedule keeps rows on their thread, and meets only where rows mix") {
+  const Tensor w = randn({128, 128});
+  const auto rows = [&](const Tensor& x) { return tanh(matmul(relu(matmul(x, w)), w)); };
+  const auto mixing = [&](const Tensor& x) { return matmul(transpose(rows(x)), x); };
+  const Tensor x = randn({256, 128});
+  CHECK(detail::Plan(recorded(rows, x), 2).phases.size() == 1);
+  CHECK(detail::Plan(recorded(rows, x), 2).schedule.threads == 2);
+  CHECK(detail::Plan(recorded(mixing, x), 2).phases.size() == 2);
+  CHECK(detail::Plan(recorded(rows, randn({2, 128})), 2).schedule.threads == 1);
+}
+
+TEST_CASE("the arena does not grow with the length of a chain") {
+  const Tensor w = randn({64, 64});
+  const auto chain = [&](Tensor x) {
+    for (int i = 0; i < 50; ++i) x = tanh(matmul(x, w));
+    return x;
+  };
+  for (const int threads : {1, 2}) {
+    CHECK(detail::Plan(recorded(chain, ones({64, 64})), threads).memory.arena_bytes <
+          3 * 64 * 64 * 4);
+  }
+}
+
+TEST_CASE("a write goes over the old value only if nothing reads that later") {
+  const Tensor w = extend::buffer(ones({4, 4}));
+  const auto overwrites = [&](const std::function<Tensor()>& next) {
+    const auto step = [&](const Tensor& x) {
+      w.assign(next());
+      return x;
+    };
+    return static_cast<bool>(detail::Plan(recorded(step, w[0]), 1).memory.overwrites.back());
+  };
+  CHECK(overwrites([&] { return w * 2 + 1; }));
+  CHECK_FALSE(overwrites([&] { return w + transpose(w); }));
+  CHECK_FALSE(overwrites([&] { return matmul(w, w); }));
+}
+
+}  // namespace
+}  // namespace gradus::test
