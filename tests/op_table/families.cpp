@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "op_table/trial.hpp"
+
 namespace gradus::test {
 namespace {
 
@@ -127,6 +129,16 @@ OpRow binary(const std::string& name, Tensor (*call)(const Operand&, const Opera
   return row;
 }
 
+OpRow briefly(OpRow row) {
+  const auto is_short_vector = [](const Input& input) {
+    return input.shape.size() == 1 && input.shape[0] > 0 && input.shape[0] < 64;
+  };
+  std::erase_if(row.examples, [&](const Example& example) {
+    return is_large(example) || std::ranges::all_of(example.inputs, is_short_vector);
+  });
+  return row;
+}
+
 std::vector<Arguments> every_axis(int fewest, Domain domain) {
   std::vector<Arguments> calls;
   for (const Integers& shape : reduction_shapes) {
@@ -143,6 +155,12 @@ OpRow reduction(const std::string& name, Tensor (*whole)(const Tensor&, Location
                 const Along& along, const naive::Function& value, Typing typing, int fewest,
                 Domain domain) {
   std::vector<Arguments> calls = every_axis(fewest, domain);
+  if (along.takes_several) {
+    calls.push_back({{Input({3, 4, 5}, domain)}, {0, 2}});
+    calls.push_back({{Input({2, 3, 2, 9}, domain)}, {-1, 1}});
+    calls.push_back({{Input({2, 3, 2, 3}, domain)}, {2, 0, 1}});
+  }
+  // The last integer is keepdim.
   for (std::size_t i = 0; i < calls.size(); ++i) calls[i].integers.push_back(i % 2 == 0 ? 0 : 1);
   for (const Integers& shape : reduction_shapes) {
     // Without an axis, one large shape is much like another.
@@ -151,9 +169,12 @@ OpRow reduction(const std::string& name, Tensor (*whole)(const Tensor&, Location
   }
   const auto call = [=](const Tensors& x, const Integers& n) {
     const Location here = Location::current();
-    return n.empty() ? whole(x[0], here) : along.call(x[0], n[0], n[1] != 0, here);
+    return n.empty() ? whole(x[0], here)
+                     : along.call(x[0], {n.begin(), n.end() - 1}, n.back() != 0, here);
   };
   const auto reference = [=](const Arrays& x, const Integers& n) {
+    if (n.size() > 2)
+      return naive::reduce(value, x[0], Integers(n.begin(), n.end() - 1), n.back() != 0);
     return n.empty() ? naive::reduce(value, x[0]) : naive::reduce(value, x[0], n[0], n[1] != 0);
   };
   return listed(name, call, reference, typing, calls);

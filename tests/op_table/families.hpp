@@ -18,16 +18,25 @@ OpRow binary(const std::string& name, Tensor (*call)(const Operand&, const Opera
              const std::function<Real(Real, Real)>& value, Typing typing, Accuracy accuracy,
              Domain first = {}, Domain second = {});
 
+/// For an op that shares its loops with one that is tried in full: the row without its large
+/// examples, and without those that only try another vector width.
+OpRow briefly(OpRow row);
+
 /// A reduction along axes, whether its parameter takes one axis or several.
 struct Along {
-  Along(Tensor (*one)(const Tensor&, Integer, bool, Location)) : call(one) {}
+  Along(Tensor (*one)(const Tensor&, Integer, bool, Location))
+      : call([one](const Tensor& t, const Integers& axes, bool keepdim, Location where) {
+          return one(t, axes[0], keepdim, where);
+        }) {}
   Along(Tensor (*several)(const Tensor&, const gradus::Integers&, bool, Location))
-      : call(several) {}
+      : call(several), takes_several(true) {}
 
-  std::function<Tensor(const Tensor&, std::int64_t, bool, Location)> call;
+  std::function<Tensor(const Tensor&, const Integers&, bool, Location)> call;
+  bool takes_several = false;
 };
 
-/// Reductions get every axis of many shapes, wherever it has at least `fewest` elements.
+/// Reductions get every axis of many shapes, wherever it has at least `fewest` elements,
+/// and a few sets of axes.
 OpRow reduction(const std::string& name, Tensor (*whole)(const Tensor&, Location),
                 const Along& along, const naive::Function& value, Typing typing, int fewest,
                 Domain domain = {});

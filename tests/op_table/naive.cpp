@@ -6,57 +6,10 @@
 #include <numeric>
 #include <utility>
 
+#include "op_table/elements.hpp"
+
 namespace gradus::test::naive {
 namespace {
-
-std::int64_t from_start(std::int64_t position, std::int64_t size) {
-  return position < 0 ? position + size : position;
-}
-
-std::int64_t axis_of(const Array& x, std::int64_t axis) {
-  return from_start(axis, std::ssize(x.shape));
-}
-
-Integers with(Integers numbers, std::int64_t position, std::int64_t value) {
-  numbers[position] = value;
-  return numbers;
-}
-
-Integers without(Integers numbers, std::int64_t position) {
-  numbers.erase(numbers.begin() + position);
-  return numbers;
-}
-
-// Broadcasts: the last axes line up, and an axis of size 1 ignores its index.
-std::int64_t offset_of(const Array& x, const Integers& index) {
-  const std::size_t missing_axes = index.size() - x.shape.size();
-  std::int64_t offset = 0;
-  for (std::size_t axis = 0; axis < x.shape.size(); ++axis) {
-    offset = offset * x.shape[axis] + (x.shape[axis] == 1 ? 0 : index[missing_axes + axis]);
-  }
-  return offset;
-}
-
-double at(const Array& x, const Integers& index) { return x.values[offset_of(x, index)]; }
-
-Integers broadcast(Integers a, Integers b) {
-  if (a.size() < b.size()) std::swap(a, b);
-  std::transform(b.rbegin(), b.rend(), a.rbegin(), a.rbegin(),
-                 [](std::int64_t one, std::int64_t other) { return one == 1 ? other : one; });
-  return a;
-}
-
-Array tabulate(const Integers& shape, const std::function<Real(const Integers&)>& element) {
-  Array result{shape, std::vector<double>(count(shape))};
-  Integers index(shape.size());
-  for (double& value : result.values) {
-    value = static_cast<double>(element(index));
-    for (auto axis = std::ssize(shape) - 1; axis >= 0 && ++index[axis] == shape[axis]; --axis) {
-      index[axis] = 0;
-    }
-  }
-  return result;
-}
 
 Real sum_of_squares(Reals x, Real centre) {
   Real total = 0;
@@ -114,12 +67,27 @@ Array reduce(const Function& f, const Array& x, std::int64_t axis, bool keepdim)
   return result;
 }
 
+Array reduce(const Function& f, const Array& x, const Integers& axes, bool keepdim) {
+  Integers order;
+  Integers shape;
+  for (std::int64_t axis = 0; axis < std::ssize(x.shape); ++axis) {
+    const bool stays = std::ranges::none_of(axes, [&](auto a) { return axis_of(x, a) == axis; });
+    if (stays) order.push_back(axis);
+    if (stays || keepdim) shape.push_back(stays ? x.shape[axis] : 1);
+  }
+  order.insert(order.end(), axes.begin(), axes.end());
+  return {shape, reduce(f, reshape({permute({x}, order)}, {count(shape), -1}), 1, false).values};
+}
+
 Real sum(Reals x) { return std::accumulate(x.begin(), x.end(), Real{0}); }
 Real mean(Reals x) { return sum(x) / x.size(); }
 Real prod(Reals x) { return std::accumulate(x.begin(), x.end(), Real{1}, std::multiplies()); }
 Real max(Reals x) { return *std::ranges::max_element(x); }
 Real min(Reals x) { return *std::ranges::min_element(x); }
 Real argmax(Reals x) { return std::ranges::max_element(x) - x.begin(); }
+Real argmin(Reals x) { return std::ranges::min_element(x) - x.begin(); }
+Real any(Reals x) { return std::ranges::count(x, 0) < std::ssize(x) ? 1 : 0; }
+Real all(Reals x) { return std::ranges::count(x, 0) == 0 ? 1 : 0; }
 Real var(Reals x) { return sum_of_squares(x, mean(x)) / (x.size() - 1); }
 Real stddev(Reals x) { return std::sqrt(var(x)); }
 Real norm(Reals x) { return std::sqrt(sum_of_squares(x, 0)); }
@@ -134,6 +102,30 @@ Real sigmoid(Real x) { return x < 0 ? std::exp(x) / (1 + std::exp(x)) : 1 / (1 +
 Real softplus(Real x) { return x < 0 ? std::log1p(std::exp(x)) : x + std::log1p(std::exp(-x)); }
 Real maximum(Real a, Real b) { return a > b || std::isnan(a) ? a : b; }
 Real minimum(Real a, Real b) { return -maximum(-a, -b); }
+
+Real logaddexp(Real a, Real b) {
+  const Real larger = maximum(a, b);
+  return std::isinf(larger) ? larger : larger + softplus(minimum(a, b) - larger);
+}
+
+// (-1)^(n+1) n! Σ (x + k)^-(n+1), with the terms that are left out replaced by their integral and
+// the first correction of the midpoint rule.
+Array polygamma(const Arrays& x, const Integers& order) {
+  constexpr int terms = 2000;
+  const auto n = static_cast<int>(order[0]);
+  const auto value = [n](Reals each) {
+    const Real end = each[0] + terms - 0.5L;
+    Real total =
+        (n == 0 ? -std::log(end) : std::pow(end, -n) / n) - (n + 1) / std::pow(end, n + 2) / 24;
+    for (int k = 0; k < terms; ++k) {
+      Real term = 1;
+      for (int power = 0; power <= n; ++power) term /= each[0] + k;
+      total += term;
+    }
+    return (n % 2 == 0 ? -total : total) * std::tgamma(n + 1.0L);
+  };
+  return pointwise(value, x);
+}
 
 Array identity(const Arrays& x, const Integers& /*none*/) { return x[0]; }
 
@@ -163,22 +155,19 @@ Array transpose(const Arrays& x, const Integers& axes_or_none) {
                   [&](const Integers& index) { return at(x[0], swapped(index)); });
 }
 
-Array slice(const Arrays& x, const Integers& axis_start_stop) {
-  const std::int64_t axis = axis_of(x[0], axis_start_stop[0]);
+Array slice(const Arrays& x, const Integers& axis_start_stop_step) {
+  const std::int64_t axis = axis_of(x[0], axis_start_stop_step[0]);
   const std::int64_t size = x[0].shape[axis];
+  const std::int64_t start = std::max<std::int64_t>(from_start(axis_start_stop_step[1], size), 0);
+  const std::int64_t stop = std::min(from_start(axis_start_stop_step[2], size), size);
   Array kept;
-  for (std::int64_t i = 0; i < size; ++i) {
-    if (i >= from_start(axis_start_stop[1], size) && i < from_start(axis_start_stop[2], size)) {
-      kept.values.push_back(static_cast<double>(i));
-    }
+  for (std::int64_t i = start; i < stop; i += axis_start_stop_step[3]) {
+    kept.values.push_back(static_cast<double>(i));
   }
   return index_select({x[0], kept}, {axis});
 }
 
-Array subscript(const Arrays& x, const Integers& position) {
-  const std::int64_t start = from_start(position[0], x[0].shape[0]);
-  return {without(x[0].shape, 0), slice(x, {0, start, start + 1}).values};
-}
+Array subscript(const Arrays& x, const Integers& position) { return select(x, {0, position[0]}); }
 
 Array index_select(const Arrays& x, const Integers& axis) {
   const std::int64_t along = axis_of(x[0], axis[0]);

@@ -17,6 +17,15 @@ constexpr double pitch = 1.0 / 256;
 // How many of an input's `factors` are not ±1.
 constexpr std::size_t interesting_factors = 24;
 
+void raise_diagonals(const Integers& shape, std::vector<double>& values) {
+  const std::int64_t rows = shape.end()[-2];
+  const std::int64_t columns = shape.back();
+  for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+    const std::int64_t row = i / columns % rows;
+    if (row == i % columns) values[i] += static_cast<double>(rows + 3 * row);
+  }
+}
+
 std::vector<double> draw(const Input& input, std::size_t position, std::mt19937_64& bits) {
   const Domain& domain = input.domain;
   const auto below = [&](double limit) {
@@ -30,6 +39,7 @@ std::vector<double> draw(const Input& input, std::size_t position, std::mt19937_
   const auto element = [&](std::size_t i) {
     switch (domain.spread) {
       case Spread::between:
+      case Spread::dominant:
         return between();
       case Spread::either_sign:
         return sign() * between();
@@ -47,6 +57,7 @@ std::vector<double> draw(const Input& input, std::size_t position, std::mt19937_
   std::vector<double> values(naive::count(input.shape));
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = element(i);
   std::ranges::shuffle(values, bits);
+  if (domain.spread == Spread::dominant) raise_diagonals(input.shape, values);
   return values;
 }
 

@@ -1,38 +1,17 @@
 // One row for each op. A new row is all that a new op needs in order to be tested.
 #include "op_table/table.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <gradus/extend.hpp>
 
-#include "op_table/families.hpp"
+#include "op_table/rows.hpp"
 
 namespace gradus::test {
 namespace {
 
-using Rows = std::vector<OpRow>;
 using Operands = std::vector<Operand>;
 using enum Accuracy;
-
-constexpr Typing any_dtype;
-constexpr Typing numbers{u8};
-constexpr Typing floats{f32};
-constexpr Typing to_float{boolean, Yields::floating};
-constexpr Typing to_total{boolean, Yields::total};
-constexpr Typing to_truth{boolean, Yields::truth, false};
-constexpr Typing to_position{boolean, Yields::position, false};
-
-constexpr Domain any;
-constexpr Domain positive{0.25, 2.9};
-constexpr Domain nonzero{0.5, 2.9, Spread::either_sign};
-constexpr Domain distinct{.spread = Spread::distinct};
-constexpr Domain factors{0.5, 2, Spread::factors};
-constexpr Domain conditions{.spread = Spread::conditions};
-
-const Input scalar(Integers(), any);
-
-Input positions(std::int64_t count, double limit) {
-  return {Integers{count}, {0, limit, Spread::positions}};
-}
 
 Rows pointwise_ops() {
   const auto negate = [](const Tensor& x, Location where) { return -Operand(x, where); };
@@ -41,14 +20,14 @@ Rows pointwise_ops() {
       binary("+", operator+, std::plus(), any_dtype, rounded),
       binary("-", operator-, std::minus(), numbers, rounded),
       binary("*", operator*, std::multiplies(), any_dtype, rounded),
-      binary("/", operator/, std::divides(), to_float, rounded, any, nonzero),
+      binary("/", operator/, std::divides(), to_float, rounded, ordinary, nonzero),
       binary("==", operator==, std::equal_to(), to_truth, rounded),
       binary("!=", operator!=, std::not_equal_to(), to_truth, rounded),
       binary("<", operator<, std::less(), to_truth, rounded),
       binary("<=", operator<=, std::less_equal(), to_truth, rounded),
       binary(">", operator>, std::greater(), to_truth, rounded),
       binary(">=", operator>=, std::greater_equal(), to_truth, rounded),
-      binary("pow", pow, powl, to_float, four_ulp, positive, any),
+      binary("pow", pow, powl, to_float, four_ulp, positive, ordinary),
       binary("maximum", maximum, naive::maximum, any_dtype, either_zero),
       binary("minimum", minimum, naive::minimum, any_dtype, either_zero),
       binary("chain_product", extend::chain_product, zero_wins, floats, either_zero),
@@ -71,12 +50,88 @@ Rows pointwise_ops() {
       pointwise("clamp", numbers,
                 {[](const Operands& x) { return clamp(x[0], x[1], x[2]); },
                  [](Reals x) { return naive::minimum(naive::maximum(x[0], x[1]), x[2]); },
-                 {any, {-1, 0.5}, {0.75, 2.5}},
+                 {ordinary, {-1, 0.5}, {0.75, 2.5}},
                  either_zero}),
       pointwise("where", any_dtype,
                 {[](const Operands& x) { return where(*x[0].tensor, x[1], x[2]); },
                  [](Reals x) { return x[0] != 0 ? x[1] : x[2]; },
-                 {conditions, any, any}}),
+                 {conditions, ordinary, ordinary}}),
+  };
+}
+
+Rows rarer_pointwise_ops() {
+  const Domain unit{-0.9, 0.9};
+  const auto truth = [](bool holds) -> Real { return holds ? 1 : 0; };
+  const auto both = [=](Real a, Real b) { return truth(a != 0 && b != 0); };
+  const auto either = [=](Real a, Real b) { return truth(a != 0 || b != 0); };
+  const auto just_one = [=](Real a, Real b) { return truth((a != 0) != (b != 0)); };
+  const auto is_zero = [](Real x) -> Real { return x == 0; };
+  Rows rows{
+      unary("expm1", expm1, expm1l, to_float, four_ulp),
+      unary("log2", log2, log2l, to_float, four_ulp, positive),
+      unary("log10", log10, log10l, to_float, four_ulp, positive),
+      unary(
+          "reciprocal", reciprocal, [](Real x) { return 1 / x; }, to_float, rounded, nonzero),
+      unary(
+          "rsqrt", rsqrt, [](Real x) { return 1 / sqrtl(x); }, to_float, four_ulp, positive),
+      unary("tan", tan, tanl, to_float, four_ulp, {-1.25, 1.25}),
+      unary("asin", asin, asinl, to_float, four_ulp, unit),
+      unary("acos", acos, acosl, to_float, four_ulp, unit),
+      unary("atan", atan, atanl, to_float, four_ulp),
+      unary("sinh", sinh, sinhl, to_float, four_ulp),
+      unary("cosh", cosh, coshl, to_float, four_ulp),
+      unary("erf", erf, erfl, to_float, four_ulp),
+      unary("erfc", erfc, erfcl, to_float, four_ulp),
+      unary("lgamma", lgamma, lgammal, to_float, absolute, positive),
+      binary("atan2", atan2, atan2l, to_float, four_ulp, nonzero, ordinary),
+      binary("hypot", hypot, hypotl, to_float, four_ulp, nonzero, ordinary),
+      binary("logaddexp", logaddexp, naive::logaddexp, to_float, absolute),
+      unary(
+          "sign", sign, [](Real x) -> Real { return int{x > 0} - int{x < 0}; }, numbers,
+          either_zero),
+      unary("floor", floor, floorl, numbers, rounded),
+      unary("ceil", ceil, ceill, numbers, rounded),
+      unary("round", round, nearbyintl, numbers, rounded),
+      unary(
+          "isnan", isnan, [](Real x) -> Real { return std::isnan(x); }, to_truth, rounded),
+      unary(
+          "isinf", isinf, [](Real x) -> Real { return std::isinf(x); }, to_truth, rounded),
+      unary(
+          "isfinite", isfinite, [](Real x) -> Real { return std::isfinite(x); }, to_truth, rounded),
+      unary("logical_not", logical_not, is_zero, to_truth, rounded),
+      binary("logical_and", logical_and, both, to_truth, rounded),
+      binary("logical_or", logical_or, either, to_truth, rounded),
+      binary("logical_xor", logical_xor, just_one, to_truth, rounded),
+  };
+  std::ranges::transform(rows, rows.begin(), briefly);
+  return rows;
+}
+
+// Pointwise ops that take too few values to be tried on every float.
+Rows restricted_pointwise_ops() {
+  const auto on_booleans = [](const char* name, Tensor (*call)(const Operand&, const Operand&),
+                              Real (*value)(Reals)) {
+    return listed(
+        name, [=](auto& x, auto&) { return call(x[0], x[1]); },
+        [=](auto& x, auto&) { return naive::pointwise(value, x); }, to_truth,
+        {{{{{5, 1}, conditions}, {{19}, conditions}}}});
+  };
+  const Input right{{9}, {0.5, 2.9}};
+  const Input left{{3}, {-1.75, -1.25}};  // between two poles
+  return {
+      on_booleans("&", operator&, naive::all),
+      on_booleans("|", operator|, naive::any),
+      on_booleans("^", operator^, [](Reals x) -> Real { return x[0] != x[1]; }),
+      listed(
+          "~", [](auto& x, auto&) { return ~x[0]; },
+          [](auto& x, auto&) {
+            return naive::pointwise([](Reals each) { return 1 - each[0]; }, x);
+          },
+          to_truth, {{{{{19}, conditions}}}}),
+      listed("digamma", [](auto& x, auto&) { return digamma(x[0]); }, naive::polygamma, floats,
+             {{{right}, {0}}, {{left}, {0}}, {{{{}, positive}}, {0}}}),
+      listed("polygamma", [](auto& x, auto& n) { return polygamma(static_cast<int>(n[0]), x[0]); },
+             naive::polygamma, floats, {{{right}, {1}}, {{left}, {2}}, {{right}, {5}}}),
   };
 }
 
@@ -88,6 +143,9 @@ Rows reductions() {
       reduction("max", max, {max}, naive::max, any_dtype, 1, distinct),
       reduction("min", min, {min}, naive::min, any_dtype, 1, distinct),
       reduction("argmax", argmax, {argmax}, naive::argmax, to_position, 1),
+      briefly(reduction("argmin", argmin, {argmin}, naive::argmin, to_position, 1)),
+      briefly(reduction("any", any, {any}, naive::any, to_truth, 0)),
+      briefly(reduction("all", all, {all}, naive::all, to_truth, 0)),
       reduction("logsumexp", logsumexp, {logsumexp}, naive::logsumexp, to_float, 1),
       reduction("var", var, {var}, naive::var, to_float, 2),
       // Of two elements it is |a - b| / √2, and random pairs come too close to that kink for f32.
@@ -137,15 +195,17 @@ Rows rearrangements() {
               {{{0, 3}}},
               {{rank_eight}, {7, 2}},
               {{large}}}),
-      listed("slice", [](auto& x, auto& n) { return slice(x[0], n[0], n[1], n[2]); }, naive::slice,
-             any_dtype,
-             {{{{19}}, {0, 1, 18}},
-              {{{5, 7}}, {0, -2, 99}},
-              {{{5, 7}}, {-1, -99, -3}},
-              {{{5, 7}}, {1, 4, 2}},
-              {{{0, 3}}, {1, 1, 2}},
-              {{rank_eight}, {2, 1, 3}},
-              {{large}, {1, 3, 520}}}),
+      listed("slice", [](auto& x, auto& n) { return slice(x[0], n[0], n[1], n[2], n[3]); },
+             naive::slice, any_dtype,
+             {{{{19}}, {0, 1, 18, 1}},
+              {{{5, 7}}, {0, -2, 99, 1}},
+              {{{5, 7}}, {-1, -99, -3, 1}},
+              {{{5, 7}}, {1, 4, 2, 1}},
+              {{{19}}, {0, 1, 18, 4}},
+              {{{5, 7}}, {1, -99, 99, 3}},
+              {{{0, 3}}, {1, 1, 2, 1}},
+              {{rank_eight}, {2, 1, 3, 1}},
+              {{large}, {1, 3, 520, 1}}}),
       listed("t[i]", [](auto& x, auto& n) { return x[0][n[0]]; }, naive::subscript, any_dtype,
              {{{{7}}, {3}}, {{{5, 17}}, {-1}}, {{{2, 0}}, {1}}, {{rank_eight}, {0}}}),
       listed("index_select", [](auto& x, auto& n) { return index_select(x[0], n[0], x[1]); },
@@ -231,13 +291,9 @@ Rows products() {
 }  // namespace
 
 const Rows& op_table() {
-  static const Rows table = [] {
-    Rows rows;
-    for (const Rows& family : {pointwise_ops(), reductions(), rearrangements(), products()}) {
-      rows.insert(rows.end(), family.begin(), family.end());
-    }
-    return rows;
-  }();
+  static const Rows table =
+      joined({pointwise_ops(), rarer_pointwise_ops(), restricted_pointwise_ops(), reductions(),
+              rearrangements(), products(), shape_rows(), indexing_rows(), algebra_rows()});
   return table;
 }
 

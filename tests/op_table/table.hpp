@@ -26,6 +26,7 @@ enum class Spread : std::uint8_t {
   either_sign,  ///< The same, with a random sign.
   distinct,     ///< No two alike, so that the largest is not a tie.
   factors,      ///< `either_sign` for a few and ±1 for the rest, so that any product is in range.
+  dominant,     ///< `between`, plus a growing diagonal: regular matrices with distinct eigenvalues.
   positions,    ///< i64, from 0 up to but not including high.
   conditions,   ///< Booleans.
 };
@@ -69,9 +70,10 @@ struct Example {
 
 /// What a pointwise op promises of each element, for any input at all.
 enum class Accuracy : std::uint8_t {
-  rounded,     ///< The nearest float, and a zero has the right sign.
-  four_ulp,    ///< Within 4 units in the last place, and a zero has the right sign.
-  either_zero  ///< The nearest float, but a zero may have either sign.
+  rounded,      ///< The nearest float, and a zero has the right sign.
+  four_ulp,     ///< Within 4 units in the last place, and a zero has the right sign.
+  either_zero,  ///< The nearest float, but a zero may have either sign.
+  absolute,     ///< Within 4 units in the last place of the result or of 1, whichever is larger.
 };
 
 /// A pointwise op, with its meaning on one element of each operand.
@@ -87,6 +89,9 @@ struct OpRow {
   std::vector<Example> examples;
   std::optional<Formula> formula = std::nullopt;
 };
+
+/// Whether this build has Eigen. Without it, the table has no rows for `linalg`.
+bool has_linalg();
 
 const std::vector<OpRow>& op_table();
 

@@ -77,12 +77,14 @@ bool is_accurate(double got, Real want, DType dtype, Accuracy accuracy) {
   const double nearest = rounded_to(dtype, want);
   if (!std::isfinite(nearest)) return is_near(got, nearest, 0);
   if (got == 0 && nearest == 0) {
-    return accuracy == Accuracy::either_zero || std::signbit(got) == std::signbit(nearest);
+    return accuracy >= Accuracy::either_zero || std::signbit(got) == std::signbit(nearest);
   }
   const Format format = format_of(dtype);
-  const double size = std::max(std::abs(nearest), format.smallest_normal);
+  const double size =
+      std::max(std::abs(nearest), accuracy == Accuracy::absolute ? 1 : format.smallest_normal);
+  const bool is_rounded = accuracy == Accuracy::rounded || accuracy == Accuracy::either_zero;
   const Real ulp = std::ldexp(Real{format.epsilon}, std::ilogb(size));
-  return std::abs(got - want) <= (accuracy == Accuracy::four_ulp ? 4 : 0.5) * ulp;
+  return std::abs(got - want) <= (is_rounded ? 0.5 : 4) * ulp;
 }
 
 ExactValues::ExactValues(const Formula& formula, Arrays arguments)

@@ -51,12 +51,17 @@ TEST_CASE("the reference manual names every op of the table") {
 }
 
 TEST_CASE("the table has a row for every op of the public headers") {
-  const std::string header = GENERATE("pointwise", "reduce", "rearrange", "matmul", "extend");
+  const std::string header =
+      GENERATE("pointwise", "reduce", "rearrange", "indexing", "matmul", "linalg", "extend");
+  if (header == "linalg" && !has_linalg()) return;
+  const std::vector<std::string> op_results{"Tensor ", "std::vector<Tensor> ", "Sorted ",
+                                            "SignedLog ", "Eigensystem "};
   int declarations = 0;
   for (std::string line : split_file("autograd/include/gradus/" + header + ".hpp", '\n')) {
-    if (!line.starts_with("Tensor ")) continue;
+    const std::string result = line.substr(0, line.find(' ') + 1);
+    if (std::ranges::count(op_results, result) == 0) continue;
     line.erase(line.find('('));
-    const std::string name = line.substr(line.starts_with("Tensor operator") ? 15 : 7);
+    const std::string name = line.substr(line.starts_with("Tensor operator") ? 15 : result.size());
     if (name == "buffer") continue;  // it makes a leaf
     CAPTURE(name);
     CHECK(std::ranges::count(op_table(), name, &OpRow::name) > 0);
