@@ -26,6 +26,13 @@ Tensor pad_with_constant(const Tensor& t, Index axis, Index before, Index after,
 }
 
 Tensor pad_with_entries(const Tensor& t, Index axis, Index before, Index after, PadMode mode) {
+  if (mode == PadMode::circular && std::min(before, after) < 0) {
+    // As in PyTorch, entries that are cut off one end do not come round at the other.
+    const Tensor rest =
+        pad_with_constant(t, axis, std::min<Index>(before, 0), std::min<Index>(after, 0), 0);
+    return pad_with_entries(rest, axis, std::max<Index>(before, 0), std::max<Index>(after, 0),
+                            mode);
+  }
   const Index size = t.shape()[axis];
   const Index most = mode == PadMode::reflect    ? size - 1
                      : mode == PadMode::circular ? size
