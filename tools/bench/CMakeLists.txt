@@ -1,3 +1,3 @@
 gradus_add_program(gradus_steps gradus_steps.cpp)
-target_compile_definitions(gradus_steps PRIVATE NO_LAYERS)
 gradus_add_program(transforms transforms.cpp)
+gradus_add_program(latency latency.cpp)

@@ -1,0 +1,60 @@
+// What compile costs beside the steps themselves: the first call, how that grows with the length of
+// a program, and the slowest call with and without rechecking.
+#include <algorithm>
+#include <chrono>
+#include <gradus/nn.hpp>
+
+using namespace gradus;
+
+namespace {
+
+double microseconds(const auto& action) {
+  const auto start = std::chrono::steady_clock::now();
+  action();
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+      .count();
+}
+
+void training(const char* label, const std::vector<std::int64_t>& widths, int rows, int calls) {
+  for (const CompileOptions options : {CompileOptions{}, CompileOptions{.recheck_every = 0}}) {
+    const nn::MLP model(widths);
+    const nn::Adam optimizer(model.parameters());
+    const auto step = compile(
+        [&](const Tensor& x, const Tensor& labels) {
+          optimizer.zero_grad();
+          nn::cross_entropy(model(x), labels).backward();
+          optimizer.step();
+        },
+        options);
+    const Tensor x = randn({rows, widths.front()});
+    const Tensor labels = randint(widths.back(), {rows});
+    const auto call = [&] { step(x, labels); };
+    const double first = microseconds(call);
+    call();  // now that there are gradients, it records a second plan
+    std::vector<double> times(calls);
+    for (double& time : times) time = microseconds(call);
+    std::ranges::sort(times);
+    fmt::print("{:8} {:14} first call {:7.0f} us   median {:7.1f} us   slowest {:7.1f} us\n", label,
+               options.recheck_every ? "no rechecking" : "rechecking", first, times[calls / 2],
+               times.back());
+  }
+}
+
+void long_program(int ops) {
+  const auto chain = compile([ops](const Tensor& a) {
+    Tensor y = a;
+    for (int i = 0; i < ops / 2; ++i) y = sin(y) * a;
+    return y;
+  });
+  const double first = microseconds([&] { chain(Tensor(0.5)); });
+  fmt::print("{:8} scalar ops: first call {:7.0f} ms, {:.2f} us per op\n", ops, first / 1e3,
+             first / ops);
+}
+
+}  // namespace
+
+int main() {
+  training("tabular", {64, 128, 128, 10}, 32, 10'000);
+  training("fashion", {784, 256, 128, 10}, 128, 1'000);
+  for (const int ops : {10'000, 100'000, 1'000'000}) long_program(ops);
+}
