@@ -1,9 +1,10 @@
 // Runs elementwise ops of one shape together, a tile at a time, so that their intermediates never
 // leave the L1 cache. Each step is the same inner loop that the op runs by itself.
 #include <unordered_map>
+#include <unordered_set>
 
 #include "base/parallel.hpp"
-#include "compile/task.hpp"
+#include "compile/peephole.hpp"
 #include "kernels/tiles.hpp"
 
 namespace gradus::detail {
@@ -29,18 +30,18 @@ class TileTask final : public Task {
     tile_stride_ = std::min(tile_bytes, round_up(total_ * size_, kernels::widest_vector));
     add_steps(from, source);
     streams_at_ = tiles_ * tile_stride_;
-    scratch_bytes = streams_at_ + Index{streams_} * Index{sizeof(Stream)};
+    scratch_bytes = streams_at_ + Index{streams_} * Index{sizeof(void*)};
   }
 
   void run(const Workspace& workspace) const override {
-    auto* streams = reinterpret_cast<Stream*>(workspace.scratch + streams_at_);
+    auto* addresses = reinterpret_cast<const std::byte**>(workspace.scratch + streams_at_);
     for (const Port& port : constants_)
-      streams[port.stream] = repeated(port, workspace, port.address.in(workspace));
+      addresses[port.stream] = repeated(port, workspace, port.address.in(workspace));
     for (Index start = begin_, count = 0; start < end_; start += count) {
       count = std::min(end_ - start, tile_bytes >> (size_ == 4 ? 2 : 3));
       for (const Port& port : runs_)
         count = std::min(count, port.sequence.run_length() - start % port.sequence.run_length());
-      point_at(start, count, workspace, streams);
+      point_at(start, count, workspace, addresses);
 
       // The loops take whole vectors. Past the end of a buffer there is room for that, but not in
       // the middle, where the next elements may be in use.
@@ -48,13 +49,15 @@ class TileTask final : public Task {
       const bool has_room = padded == count || start + count == total_;
       for (const Step& step : steps_) {
         std::array<Stream, kernels::max_operands> operands;
-        for (std::size_t i = 0; i < step.arity; ++i) operands[i] = streams[step.operands[i]];
+        for (std::size_t i = 0; i < step.arity; ++i) {
+          operands[i] = {addresses[step.operands[i]], step.moves[i] ? 1 : 0};
+        }
         const bool is_stored = step.buffer != no_value;
         const bool is_direct = is_stored && has_room && step.dtype == dtype_;
         std::byte* out = is_direct ? workspace.buffers[step.buffer] + start * size_
                                    : workspace.scratch + step.tile;
         step.loop(operands.data(), out, padded, false);
-        streams[step.stream] = {out, 1};
+        addresses[step.stream] = out;
         if (is_stored && !is_direct) store(step, workspace, start, count, out);
       }
     }
@@ -76,25 +79,29 @@ class TileTask final : public Task {
     Index tile;
     ValueId buffer;  // where it is stored, if it is
     DType dtype;
+    std::array<bool, kernels::max_operands> moves = {};  // false for an operand that repeats
   };
 
-  [[nodiscard]] Stream repeated(const Port& port, const Workspace& workspace,
-                                const std::byte* element) const {
-    return reinterpret_cast<kernels::Spare*>(workspace.scratch + port.tile)->repeat(element, size_);
+  [[nodiscard]] const std::byte* repeated(const Port& port, const Workspace& workspace,
+                                          const std::byte* element) const {
+    return reinterpret_cast<kernels::Spare*>(workspace.scratch + port.tile)
+        ->repeat(element, size_)
+        .data;
   }
 
-  void point_at(Index start, Index count, const Workspace& workspace, Stream* streams) const {
+  void point_at(Index start, Index count, const Workspace& workspace,
+                const std::byte** addresses) const {
     for (const Port& port : plain_)
-      streams[port.stream] = {port.address.in(workspace) + start * size_, 1};
+      addresses[port.stream] = port.address.in(workspace) + start * size_;
     for (const Port& port : runs_) {
       std::byte* first = port.address.in(workspace) + port.sequence.offset(start);
-      streams[port.stream] =
-          port.sequence.run_stride() == 0 ? repeated(port, workspace, first) : Stream{first, 1};
+      addresses[port.stream] =
+          port.sequence.run_stride() == 0 ? repeated(port, workspace, first) : first;
     }
     for (const Port& port : copied_) {
       port.sequence.at(port.address.in(workspace))
           .read(start, count, workspace.scratch + port.tile, dtype_);
-      streams[port.stream] = {workspace.scratch + port.tile, 1};
+      addresses[port.stream] = workspace.scratch + port.tile;
     }
   }
 
@@ -119,35 +126,43 @@ class TileTask final : public Task {
                                                    : plain_;
     list.push_back(port);
     if (&list != &plain_) ++tiles_;
+    if (&list != &copied_ && port.sequence.run_stride() == 0) repeating_.insert(port.stream);
     return port.stream;
   }
 
   void add_steps(const Lowering& from, const Kernel& source) {
+    const std::vector<TileStep> all = tile_steps(from, source);
+    const auto value_of = [&](TileStep::Operand operand) {
+      return from.program.code[operand.member].inputs[operand.input];
+    };
     std::unordered_map<ValueId, ValueId> last_user;
-    for (const ValueId member : source.members) {
-      for (const ValueId input : from.program.code[member].inputs) last_user[input] = member;
+    for (const TileStep& each : all) {
+      for (const TileStep::Operand operand : each.operands)
+        last_user[value_of(operand)] = each.result;
     }
     std::unordered_map<ValueId, std::uint32_t> stream_of;
     std::unordered_map<ValueId, Index> tile_of;
     std::vector<Index> free_tiles;
-    for (const ValueId member : source.members) {
-      const Instruction& instruction = from.program.code[member];
-      const kernels::Loops& loops =
-          kernels::loops_of(as_elementwise(from.program, member).value_or(Elementwise{}).function);
-      lanes_ = loops.vector_bytes / size_;
-      Step step{loops.by_dtype[dtype_ == f32 ? 1 : 2],
+    for (const auto& [member, loops, operands] : all) {
+      lanes_ = loops->vector_bytes / size_;
+      Step step{loops->by_dtype[dtype_ == f32 ? 1 : 2],
                 0,
                 0,
                 {},
                 0,
                 from.fusion.is_stored[member] ? member : no_value,
-                instruction.dtype};
-      for (const ValueId input : instruction.inputs) {
-        const Placed operand = operand_of(from.program, from.placement, member, step.arity);
-        const bool may_be_turned = instruction.op->family == Family::bilinear;
-        if (!may_be_turned && !stream_of.contains(input))
-          stream_of[input] = add_port(from, operand);
-        step.operands[step.arity++] = may_be_turned ? add_port(from, operand) : stream_of[input];
+                from.program.code[member].dtype};
+      for (const TileStep::Operand operand : operands) {
+        const ValueId input = value_of(operand);
+        const auto port = [&] {
+          return add_port(from,
+                          operand_of(from.program, from.placement, operand.member, operand.input));
+        };
+        const bool may_be_turned = from.program.code[operand.member].op->family == Family::bilinear;
+        if (!may_be_turned && !stream_of.contains(input)) stream_of[input] = port();
+        step.operands[step.arity] = may_be_turned ? port() : stream_of[input];
+        step.moves[step.arity] = !repeating_.contains(step.operands[step.arity]);
+        ++step.arity;
         if (last_user[input] == member && tile_of.contains(input))
           free_tiles.push_back(tile_of.extract(input).mapped());
       }
@@ -169,6 +184,7 @@ class TileTask final : public Task {
   std::uint32_t streams_ = 0;
   std::vector<Port> constants_, plain_, runs_, copied_;
   std::vector<Step> steps_;
+  std::unordered_set<std::uint32_t> repeating_;  // streams
 };
 
 }  // namespace

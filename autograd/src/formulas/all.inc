@@ -13,6 +13,7 @@
 #include "formulas/special.inc"
 #include "formulas/steps.inc"
 #include "formulas/gradient.inc"
+#include "formulas/composites.inc"
 // clang-format on
 #pragma GCC diagnostic pop
 

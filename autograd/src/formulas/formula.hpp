@@ -51,29 +51,34 @@ struct FormulaList {
 // then one for the result. It tells the graph which values a derivative will need.
 struct Uses {
   constexpr Uses(double /*constant*/ = 0) {}
-  static constexpr Uses of(unsigned operands) {
+  static constexpr Uses of(unsigned operands, bool bare = true) {
     Uses uses;
     uses.bits = operands;
+    uses.is_bare = bare;
     return uses;
   }
 
-  friend constexpr Uses operator+(Uses a, Uses b) { return of(a.bits | b.bits); }
+  friend constexpr Uses operator+(Uses a, Uses b) { return of(a.bits | b.bits, false); }
   friend constexpr Uses operator-(Uses a, Uses b) { return a + b; }
   friend constexpr Uses operator*(Uses a, Uses b) { return a + b; }
   friend constexpr Uses operator/(Uses a, Uses b) { return a + b; }
-  constexpr Uses operator-() const { return *this; }
+  constexpr Uses operator-() const { return *this + 0; }
 
   // It serves as its own `m`.
-  constexpr Uses operator()(auto /*formula*/, auto... x) const { return (Uses(x) + ...); }
+  constexpr Uses operator()(auto /*formula*/, auto... x) const { return (Uses() + ... + Uses(x)); }
 
   unsigned bits = 0;
+  bool is_bare = false;  // it is one operand, as that is
 };
 
 // What can be known of dy/dx_i without computing it.
 struct PartialTraits {
   bool exists = false;
-  bool is_one = false;  // the gradient passes through unchanged
-  unsigned reads = 0;   // as in Uses
+  bool is_one = false;      // the gradient passes through unchanged
+  bool is_operand = false;  // it is one of the operands, so the chain rule is a plain ChainProduct
+  unsigned reads = 0;       // as in Uses
+
+  [[nodiscard]] constexpr bool needs_loop() const { return exists && !is_one && !is_operand; }
 };
 
 template <class F, std::size_t i>
@@ -83,7 +88,7 @@ inline constexpr PartialTraits partial_traits = []<std::size_t... j>(std::index_
     if constexpr (std::is_arithmetic_v<decltype(partial)>) {
       return PartialTraits{.exists = true, .is_one = partial == 1};
     } else {
-      return PartialTraits{.exists = true, .reads = partial.bits};
+      return PartialTraits{.exists = true, .is_operand = partial.is_bare, .reads = partial.bits};
     }
   } else {
     return PartialTraits{};

@@ -48,6 +48,9 @@ struct Function {
 // The loops of the formula at `position` in AllFormulas.
 const FormulaLoops& loops_of(std::size_t position);
 
+// The loops of the tree at `position` in AllComposites.
+const Loops& composite_loops(std::size_t position);
+
 inline const Loops& loops_of(Function function) {
   const FormulaLoops& all = loops_of(function.formula);
   return function.input == Function::value ? all.value : all.gradient[function.input];

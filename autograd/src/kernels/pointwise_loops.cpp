@@ -25,7 +25,7 @@ template <class F>
 constexpr bool is_short =
     is_among<F, Same, Add, Sub, Mul, Div, Neg, Square, Sqrt, ChainProduct, FlushSubnormals, Relu>;
 template <class F, std::size_t i>
-constexpr bool is_short<Gradient<F, i>> = is_short<F> || is_among<F, Exp, Tanh, Sigmoid>;
+constexpr bool is_short<Gradient<F, i>> = is_short<F> || is_among<F, Tanh, Sigmoid>;
 
 template <class F, class T, class Positions = std::make_index_sequence<F::arity>>
 struct Kernel;
@@ -67,7 +67,7 @@ constexpr Loops make_loops() {
 
 template <class F, std::size_t i>
 constexpr Loops make_gradient_loops() {
-  if constexpr (partial_traits<F, i>.exists && !partial_traits<F, i>.is_one) {
+  if constexpr (partial_traits<F, i>.needs_loop()) {
     return make_loops<Gradient<F, i>>();
   } else {
     return {};
@@ -85,6 +85,15 @@ constexpr auto table = make_table(AllFormulas{});
 
 const FormulaLoops* formula_table() { return table.data(); }
 
+template <class... Trees>
+constexpr auto make_composites(FormulaList<Trees...> /*all*/) {
+  return std::array{make_loops<Composite<Trees>>()...};
+}
+
+constexpr auto composites = make_composites(AllComposites{});
+
+const Loops* composite_table() { return composites.data(); }
+
 }  // namespace
 }  // namespace gradus::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -93,6 +102,11 @@ HWY_AFTER_NAMESPACE();
 namespace gradus::detail {
 
 HWY_EXPORT(formula_table);
+HWY_EXPORT(composite_table);
+
+const kernels::Loops& kernels::composite_loops(std::size_t position) {
+  return HWY_DYNAMIC_DISPATCH(composite_table)()[position];
+}
 
 const kernels::FormulaLoops& kernels::loops_of(std::size_t position) {
   return HWY_DYNAMIC_DISPATCH(formula_table)()[position];

@@ -20,7 +20,7 @@ template <class F, std::size_t i>
 constexpr ByDtype steps_of() {
   if constexpr (i == Function::value) {
     return {run_step<F, float>, run_step<F, double>};
-  } else if constexpr (partial_traits<F, i>.exists && !partial_traits<F, i>.is_one) {
+  } else if constexpr (partial_traits<F, i>.needs_loop()) {
     return steps_of<formulas::Gradient<F, i>, Function::value>();
   } else {
     return {};

@@ -76,11 +76,23 @@ class PointwiseOp final : public ElementwiseOp {
   // That product as one pass over the factor and the values that the partial reads. It runs only
   // where its result is not differentiated.
   [[nodiscard]] constexpr ElementwiseOp gradient_op(std::size_t input) const {
-    return {name, {.differentiable = false}, {rule.position, input}, Domain::reals, 1};
+    using formulas::ChainProduct;
+    if (!rule.partials[input].is_operand) {
+      return {name, {.differentiable = false}, {rule.position, input}, Domain::reals, 1};
+    }
+    return {ChainProduct::name,
+            {.differentiable = false},
+            {formulas::AllFormulas::position<ChainProduct>},
+            Domain::reals,
+            1};
   }
 
   std::array<ElementwiseOp, max_arity> gradients_;
 };
+
+inline bool is_number(const Operand& operand) {
+  return operand.tensor == nullptr || node_of(*operand.tensor).is_number;
+}
 
 // Applies `op`, first turning each C++ number into a scalar of the tensors' type.
 Tensor apply_to_numbers(const PointwiseOp& op, std::span<const Operand* const> operands);
@@ -158,7 +170,7 @@ template <class F>
 [[gnu::flatten]] Tensor pointwise(const std::same_as<Operand> auto&... operands) {
   const std::array all{&operands...};
   const Call call(F::name, all[0]->where);
-  if (((operands.tensor == nullptr) || ...)) return apply_to_numbers(pointwise_op<F>, all);
+  if ((is_number(operands) || ...)) return apply_to_numbers(pointwise_op<F>, all);
   const std::array inputs{Input(*operands.tensor)...};
   return apply_inline(pointwise_op<F>, inputs, {});
 }
