@@ -117,17 +117,18 @@ void train(const nn::Module& model, const nn::Batch& data) {
   const nn::Adam optimizer(model.parameters());
   const nn::DataLoader batches(data.input, data.target,
                                {.batch_size = batch_size, .shuffle = true});
+  const auto step = compile([&](const Tensor& x, const Tensor& labels) {
+    optimizer.zero_grad();
+    Tensor loss = nn::cross_entropy(model(x), labels);
+    loss.backward();
+    optimizer.step();
+    return loss;
+  });
   for (int epoch = 0; epoch < epochs; ++epoch) {
     // The rate falls along half a cosine, so that the last epochs settle.
     optimizer.set_lr(first_lr * (1 + std::cos(std::numbers::pi * epoch / epochs)) / 2);
     ProgressBar progress(epoch + 1, batches.size());
-    for (const auto& [x, labels] : batches) {
-      optimizer.zero_grad();
-      const Tensor loss = nn::cross_entropy(model(x), labels);
-      loss.backward();
-      optimizer.step();
-      progress.advance(loss.item());
-    }
+    for (const auto& [x, labels] : batches) progress.advance(step(x, labels).item());
   }
 }
 

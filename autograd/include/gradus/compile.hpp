@@ -157,16 +157,13 @@ class Compiled {
       : f_(std::make_shared<F>(std::move(f))), compiler_(detail::make_compiler(options, where)) {}
 
   /// Does what the function would. A C++ number becomes a scalar tensor if the function takes one
-  /// there: i64 for an integer, and else of the widest float type among the tensor arguments.
+  /// there, and like the number it takes the type of the tensors that it meets in arithmetic.
   template <class... Arguments>
   auto operator()(const Arguments&... arguments) const {
     constexpr auto numbers = detail::numbers_for<F, Arguments...>();
     [[maybe_unused]] const auto pass = [&]<class T>(const T& argument) -> decltype(auto) {
       if constexpr (detail::becomes_tensor<numbers, T>) {
-        DType dtype = i64;
-        for (const Tensor& t : detail::tensors_in(std::tuple(arguments...)))
-          dtype = std::max(dtype, t.dtype());
-        return tensor(argument, std::integral<T> ? i64 : dtype == i64 ? default_dtype() : dtype);
+        return detail::number_as_tensor(argument);
       } else {
         return argument;
       }
@@ -199,7 +196,7 @@ class Compiled {
 
 /// A callable with the arguments and results of `f`, which may be a whole training step. It runs
 /// `f` once to record its ops, and then replays them. Results are untracked, except that an `f`
-/// which writes nothing and returns a tracked tensor is simply called, and so can be
+/// which trains nothing and returns a tracked tensor is simply called, and so can be
 /// differentiated.
 ///
 /// C++ side effects happen only while recording, and reading a tensor's value then is an error. A

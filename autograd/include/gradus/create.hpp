@@ -15,6 +15,8 @@ Tensor tensor(const Literal& values, DType dtype = default_dtype(),
               Location where = Location::current());
 
 namespace detail {
+// An i64 or f64 scalar that, like the number itself, takes the type of the tensor that it meets.
+Tensor number_as_tensor(Number number);
 Tensor from_memory(const void* values, std::size_t count, DType dtype, const Shape& shape,
                    Location where);
 }  // namespace detail

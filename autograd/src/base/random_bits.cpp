@@ -12,7 +12,8 @@ std::atomic<std::uint64_t> shared_draws = 0;
 
 void manual_seed(std::uint64_t seed) {
   if (detail::private_keys != nullptr) {
-    if (detail::private_keys->given.empty()) *detail::private_keys = {seed, 0};
+    if (detail::private_keys->given.empty())
+      *detail::private_keys = {.seed = seed, .was_reseeded = true};
   } else {
     shared_seed = seed;
     shared_draws = 0;

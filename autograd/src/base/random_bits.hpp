@@ -26,6 +26,7 @@ struct KeyStream {
   std::uint64_t seed = 0;
   std::uint64_t draws = 0;
   std::span<const std::uint64_t> given = {};  // the first keys, if they are to be repeated
+  bool was_reseeded = false;
 };
 
 // While it is set, it receives each key that this thread takes.

@@ -39,7 +39,7 @@ class Compiler {
 
   std::shared_ptr<const void> call(const Invocation& invocation,
                                    std::pmr::vector<Tensor>& results) {
-    if (modes.interceptor != nullptr) return nullptr;
+    if (modes.interceptor != nullptr || modes.in_transform) return nullptr;
     const Call call("compile", where_);
     Key key = key_of(invocation);
     pool::Vector<Node*> leaves;
@@ -69,14 +69,15 @@ class Compiler {
     guard.unlock();
 
     if (frame == nullptr) frame = std::make_unique<Frame>(*entry->plan);
+    bool is_done = false;
     const auto replay = [&] {
-      replay_or_explain(*frame, invocation, leaves, results, is_profiling);
+      is_done = replay_or_explain(*frame, invocation, leaves, results, is_profiling);
     };
     const std::int64_t period = is_due ? recheck(entry, invocation, replay) : (replay(), 0);
     guard.lock();
     if (is_due) entry->next_check = entry->calls + std::min(calls, period);
     entry->idle_frames.push_back(std::move(frame));
-    return entry->form;
+    return is_done ? entry->form : nullptr;
   }
 
   std::string describe(PlanView view) {
@@ -87,7 +88,7 @@ class Compiler {
     if (plan == nullptr) {
       fail(
           "the latest call has no plan: it simply ran the function, which joins a graph outside "
-          "itself or meets a hook. For inference, call it under NoGrad");
+          "itself or meets a hook or a seed. For inference, call it under NoGrad");
     }
     return view == PlanView::dot ? plan_dot(*plan) : plan_text(*plan, view == PlanView::profile);
   }
@@ -136,11 +137,11 @@ class Compiler {
 
   // A kernel knows neither the user's line nor the rows of other threads. Recording meets the same
   // fault, and reports it as eager code would.
-  static void replay_or_explain(Frame& frame, const Invocation& invocation,
+  static bool replay_or_explain(Frame& frame, const Invocation& invocation,
                                 std::span<Node* const> leaves, std::pmr::vector<Tensor>& results,
                                 bool is_profiling) {
     try {
-      frame.replay(invocation.tensors, leaves, results, is_profiling);
+      return frame.replay(invocation.tensors, leaves, results, is_profiling);
     } catch (const Error&) {
       record_call(invocation);
       throw;
@@ -152,7 +153,10 @@ class Compiler {
   std::int64_t recheck(const std::shared_ptr<Entry>& entry, const Invocation& invocation,
                        Replay replay) {
     const auto start = Clock::now();
-    if (const auto difference = first_difference(entry->recorded, record_call(invocation))) {
+    const auto difference = first_difference(entry->recorded, record_call(invocation));
+    // If another thread has added a first gradient meanwhile, the two are not alike by right.
+    if (pool::Vector<Node*> leaves;
+        difference && find_leaves(entry->recorded, invocation.tensors, leaves)) {
       const std::lock_guard guard(lock_);
       entries_.remove(entry);
       fail(

@@ -19,7 +19,7 @@ Key key_of(const Invocation& invocation) {
   for (const Tensor& argument : invocation.tensors) {
     const Node& node = node_of(argument);
     *next++ = Index{node.value.rank} << 24 | static_cast<Index>(node.value.dtype) << 16 |
-              static_cast<Index>(node.role) << 8 | Index{node.tracked};
+              static_cast<Index>(node.role) << 8 | Index{node.is_number} << 1 | Index{node.tracked};
     for (const Index extent : node.value.dims()) *next++ = extent;
   }
   for (const Index setting : invocation.settings) *next++ = setting;
@@ -33,7 +33,11 @@ bool find_leaves(const Program& program, std::span<const Tensor> arguments,
     const Leaf& leaf = program.leaves[i];
     Node* node = leaves[i] =
         Access::node(leaf.captured.defined() ? leaf.captured : arguments[leaf.argument]);
-    const bool has_gradient = node->role == Role::variable && node->annex->gradient.defined();
+    bool has_gradient = false;
+    if (node->role == Role::variable) {
+      const std::lock_guard guard(node->annex->gradient_lock);
+      has_gradient = node->annex->gradient.defined();
+    }
     if (node->tracked != leaf.tracked || node->value.dtype != leaf.dtype ||
         has_gradient != leaf.has_gradient || node->has_hooks() != leaf.has_hooks) {
       return false;

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstring>
+#include <set>
 
 #include "base/parallel.hpp"
 #include "base/random_bits.hpp"
@@ -20,6 +21,23 @@ Node* overwritable(Node& leaf, Output::Kind kind, DType dtype) {
   const bool is_whole = !node->storage || node->storage.bytes() == node->value.bytes();
   return node->is_exclusive() && is_whole ? node : nullptr;
 }
+
+// In the order of their addresses, so that no two threads wait for each other.
+class AllLocked {
+ public:
+  explicit AllLocked(std::vector<std::mutex*>& locks) : locks_(locks) {
+    std::ranges::sort(locks);
+    for (std::mutex* lock : locks) lock->lock();
+  }
+  ~AllLocked() {
+    for (std::mutex* lock : locks_) lock->unlock();
+  }
+  AllLocked(const AllLocked&) = delete;
+  AllLocked& operator=(const AllLocked&) = delete;
+
+ private:
+  std::vector<std::mutex*>& locks_;
+};
 
 }  // namespace
 
@@ -45,6 +63,15 @@ Frame::Frame(const Plan& plan)
                       !clears && plan.memory.offsets[buffer] != Memory::elsewhere,
                       plan.memory.overwrites[exits_.size()]});
   }
+  std::set<std::uint32_t> leaves;
+  for (const ValueId id : plan.entries) {
+    if (plan.program.code[id].origin == Origin::gradient)
+      leaves.insert(plan.program.code[id].index);
+  }
+  for (const Output& output : plan.program.outputs) {
+    if (output.kind == Output::gradient) leaves.insert(output.index);
+  }
+  with_gradients_.assign(leaves.begin(), leaves.end());
 }
 
 void Frame::bind_entries(std::span<const Tensor> arguments, std::span<Node* const> leaves) {
@@ -119,23 +146,33 @@ void Frame::commit(std::span<Node* const> leaves, std::pmr::vector<Tensor>& resu
       exit.fresh = {};
       stamp_write(leaf);
     } else if (exit.overwritten == nullptr) {
-      const std::lock_guard guard(leaf.annex->gradient_lock);
       leaf.annex->gradient = std::move(exit.fresh);
     }
+  }
+  for (std::size_t i = 0; i < leaves.size(); ++i) {
+    const Leaf& leaf = plan_.program.leaves[i];
+    if (leaf.tracked_after != leaf.tracked) leaves[i]->tracked = leaf.tracked_after;
   }
   for (const FlagUse& use : plan_.program.flags) {
     if (use.after != use.before) *use.flag = use.after;
   }
 }
 
-void Frame::replay(std::span<const Tensor> arguments, std::span<Node* const> leaves,
+bool Frame::replay(std::span<const Tensor> arguments, std::span<Node* const> leaves,
                    std::pmr::vector<Tensor>& results, bool is_profiling) {
+  locks_.clear();
+  for (const std::uint32_t i : with_gradients_) locks_.push_back(&leaves[i]->annex->gradient_lock);
+  const AllLocked guard(locks_);
+  for (const std::uint32_t i : with_gradients_) {
+    if (leaves[i]->annex->gradient.defined() != plan_.program.leaves[i].has_gradient) return false;
+  }
   bind_entries(arguments, leaves);
   bind_outputs(leaves);
   for (std::uint64_t& key : keys_) key = next_key();
   run_phases(is_profiling);
   commit(leaves, results);
   held_.clear();
+  return true;
 }
 
 }  // namespace gradus::detail

@@ -12,8 +12,9 @@ class Frame {
  public:
   explicit Frame(const Plan& plan);
 
-  // Writes nothing outside unless all of it succeeds. `leaves` are this call's.
-  void replay(std::span<const Tensor> arguments, std::span<Node* const> leaves,
+  // Writes nothing outside unless all of it succeeds. `leaves` are this call's. False, with nothing
+  // done, if another thread has added or cleared a gradient since the guard looked.
+  bool replay(std::span<const Tensor> arguments, std::span<Node* const> leaves,
               std::pmr::vector<Tensor>& results, bool is_profiling);
 
  private:
@@ -41,6 +42,8 @@ class Frame {
   std::vector<std::byte*> buffers_;
   std::vector<std::uint64_t> keys_;
   std::vector<Exit> exits_;
+  std::vector<std::uint32_t> with_gradients_;  // the leaves whose gradients it reads or writes
+  std::vector<std::mutex*> locks_;
   std::vector<Tensor> held_;  // dense copies of entries
 };
 

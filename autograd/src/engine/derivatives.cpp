@@ -15,7 +15,7 @@ namespace gradus {
 using namespace detail;
 
 void detail::require_tracked(const Tensor& y) {
-  if (node_of(y).tracked) return;
+  if (stand_in(node_of(y)).tracked) return;
   fail("{} is not tracked: it depends on no variable, or was computed under NoGrad",
        describe(node_of(y)));
 }
@@ -31,10 +31,15 @@ Tensor detail::unit_upstream(const Tensor& y, const char* way_out) {
 
 namespace {
 
+// A gradient must not change with the user's own memory.
+Tensor own_copy(Tensor gradient) {
+  const Node& node = node_of(gradient);
+  return node.storage.is_borrowed() ? copy_as(gradient, node.value.dtype, node.value.dims())
+                                    : std::move(gradient);
+}
+
 void add_to_variable(Node& variable, Tensor term) {
-  // A gradient must not change with the user's own memory.
-  if (node_of(term).storage.is_borrowed())
-    term = copy_as(term, variable.value.dtype, variable.value.dims());
+  term = own_copy(std::move(term));
   const std::lock_guard guard(variable.annex->gradient_lock);
   Tensor& stored = variable.annex->gradient;
   if (stored.defined()) {
@@ -51,8 +56,8 @@ void keep_in_intermediate(Node& node, Tensor gradient) {
   const std::lock_guard guard(annex_lock);
   Annex& annex = node.make_annex();
   const std::lock_guard gradient_guard(annex.gradient_lock);
-  annex.gradient =
-      gradient.defined() ? std::move(gradient) : zeros(node.value.shape(), node.value.dtype);
+  annex.gradient = gradient.defined() ? own_copy(std::move(gradient))
+                                      : zeros(node.value.shape(), node.value.dtype);
 }
 
 // No gradient changes until the whole sweep has succeeded.
@@ -102,7 +107,7 @@ std::vector<Tensor> grad(const Tensor& y, const std::vector<Tensor>& xs, GradOpt
     require_tracked(x);
     targets.push_back(&stand_in(node_of(x)));
   }
-  Sweep sweep(node_of(y), {.targets = targets});
+  Sweep sweep(stand_in(node_of(y)), {.targets = targets});
   for (const Node* target : targets) {
     if (target->role == Role::variable || sweep.ancestry().find(*target) != nowhere) continue;
     fail(

@@ -3,6 +3,7 @@
 
 #include <gradus/hooks.hpp>
 
+#include "graph/interceptor.hpp"
 #include "ops/broadcast.hpp"
 #include "ops/identity.hpp"
 
@@ -16,7 +17,10 @@ namespace detail {
 
 HookHandle add_hook(const Tensor& t, std::function<Tensor(const Tensor&)> hook, Location where) {
   const Call call("register_hook", where);
-  Node& node = node_of(t);
+  Node& node = stand_in(node_of(t));
+  if (node.annex != nullptr && node.annex->all_rows.defined()) {
+    fail("under vmap, {} stands for many rows, and cannot have a hook", describe(node));
+  }
   if (!node.tracked) fail("{} is not tracked, so no gradient will reach it", describe(node));
   if (!hook) fail("the hook is empty");
   auto& hooks = node.make_annex().hooks;

@@ -37,6 +37,17 @@ TensorList call_user(const ListFunction& function, const TensorList& inputs) {
   return modes.interceptor->call(as_callback, inputs);
 }
 
+void refuse_read(const Node& node, const char* why) {
+  try {
+    fail(
+        "cannot read the value of {}, which {}. Choose between tensors with where(), or return the "
+        "tensor and read it outside",
+        describe(node), why);
+  } catch (const Error& error) {
+    throw RefusedRead(error);
+  }
+}
+
 std::uint64_t new_mark() {
   static constinit Counter marks(0);
   return marks.add(1);

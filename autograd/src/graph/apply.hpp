@@ -24,7 +24,7 @@ Tensor compute_array(const Op& op, Inputs inputs, Sizes attributes, bool tracked
   const double number =
       dtype == f64 ? op.scalar[1].value(numbers.data()) : op.scalar[0].value(numbers.data());
   Tensor result = make_scalar(number, dtype, &op, inputs.size());
-  node_of(result).of_scalars = true;
+  Access::node(result)->of_scalars = true;
   return result;
 }
 
@@ -59,15 +59,18 @@ Tensor compute_array(const Op& op, Inputs inputs, Sizes attributes, bool tracked
   Reads reads = 0;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     all_scalars = all_scalars && inputs[i]->is_scalar();
-    if (!inputs[i]->tracked) continue;
-    tracked = modes.tracking && op.differentiable;
-    reads |= op.reads_for(i);
+    tracked = tracked || inputs[i]->tracked;
+    reads |= inputs[i]->tracked ? op.reads_for(i) : 0;
   }
+  tracked = tracked && modes.tracking && op.differentiable;
 
-  Tensor result =
-      all_scalars ? compute_scalar(op, inputs) : compute_array(op, inputs, attributes, tracked);
-  Node& node = node_of(result);
-  if (tracked && is_floating(node.value.dtype)) link(node, inputs, reads);
+  if (all_scalars) {
+    Tensor result = compute_scalar(op, inputs);
+    if (tracked) link(*Access::node(result), inputs, reads);
+    return result;
+  }
+  Tensor result = compute_array(op, inputs, attributes, tracked);
+  if (tracked && is_floating(view_of(result).dtype)) link(node_of(result), inputs, reads);
   return result;
 }
 

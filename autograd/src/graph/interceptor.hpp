@@ -45,6 +45,15 @@ class Interceptor {
   Interceptor* outer_ = modes.interceptor;
 };
 
+// What to_read throws for a value that cannot leave the graph.
+class RefusedRead : public Error {
+ public:
+  explicit RefusedRead(const Error& error) : Error(error) {}
+};
+
+// Throws that, with the message "name: cannot read the value of NODE, which `why`".
+[[noreturn]] void refuse_read(const Node& node, const char* why);
+
 // A number that no other interceptor has, with which to mark nodes as its own.
 std::uint64_t new_mark();
 

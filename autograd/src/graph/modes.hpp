@@ -19,9 +19,11 @@ struct ScopePath {
 
 struct Modes {
   bool tracking = true;
+  bool in_transform = false;  // a function is running in order to be differentiated
   Interceptor* interceptor = nullptr;
   const ScopePath* scope = nullptr;
-  std::uint64_t raw_reads = 0;  // how often values have left their tensors, as by item()
+  std::uint64_t raw_reads = 0;   // how often values have left their tensors, as by item()
+  std::uint64_t borrowings = 0;  // how often from_blob has been called
 
   // Whether a kernel may run outside apply(), with nobody to tell.
   [[nodiscard]] bool is_eager() const { return !tracking && interceptor == nullptr; }

@@ -9,23 +9,27 @@
 namespace gradus::detail {
 namespace {
 
-void drop_value(Node& node) {
+[[gnu::noinline]] void drop_value(Node& node) {
   if (node.holders.subtract(Node::value_holder) >= Node::value_holder) return;
   node.storage = {};
   node.value.data = nullptr;
+}
+
+// The link goes second: it keeps other threads from freeing the node meanwhile.
+[[gnu::noinline]] bool let_go_of_large(Node& node) {
+  drop_value(node);
+  return static_cast<std::uint32_t>(node.holders.subtract(Node::link)) == 0;
 }
 
 // Gives up a link, and a hold on the value if `with_value`. True if the node is now to be freed.
 inline bool let_go(Node& node, bool with_value) {
   const std::uint64_t share = with_value ? Node::handle : Node::link;
   if (node.holders.get() == share) return true;
-  if (!with_value || !node.is_large) {
-    return static_cast<std::uint32_t>(node.holders.subtract(share)) == 0;
-  }
-  // The link goes second: it keeps other threads from freeing the node meanwhile.
-  drop_value(node);
-  return static_cast<std::uint32_t>(node.holders.subtract(Node::link)) == 0;
+  if (with_value && node.is_large) return let_go_of_large(node);
+  return static_cast<std::uint32_t>(node.holders.subtract(share)) == 0;
 }
+
+[[gnu::noinline]] void destroy(Node& node) { node.~Node(); }
 
 // A loop and not a recursion, because a graph can be far deeper than a stack.
 [[gnu::noinline]] void free_graph(Node* root) {
@@ -37,7 +41,7 @@ inline bool let_go(Node& node, bool with_value) {
         edge.node->next_to_free = std::exchange(dead, edge.node);
     }
     const pool::SizeClass size_class = node->size_class;
-    node->~Node();
+    if (node->annex != nullptr || node->storage) destroy(*node);
     pool::deallocate(node, size_class);
   }
 }
@@ -108,6 +112,10 @@ void Node::share(const Node& owner, const View& source) {
   // Written only on a change, because other threads may be dropping graphs that use a variable.
   const bool large = storage.bytes() > small_bytes;
   if (is_large != large) is_large = large;
+}
+
+bool Annex::has_hooks() const {
+  return std::ranges::any_of(hooks, [](const auto& hook) { return hook->call != nullptr; });
 }
 
 Annex& Node::make_annex() {

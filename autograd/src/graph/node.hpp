@@ -37,6 +37,8 @@ struct Hook {
 
 // What few nodes have.
 struct Annex {
+  [[nodiscard]] bool has_hooks() const;
+
   std::string name;
   Tensor gradient;
   std::mutex gradient_lock;
@@ -78,6 +80,7 @@ struct Node {
   Role role = Role::result;
   bool tracked = false;
   bool is_large = false;
+  bool is_number = false;        // it stands for a C++ number, and takes the type of what it meets
   bool of_scalars = false;       // it was computed by its op's ScalarRule
   bool needs_own_value = false;  // the backward rule reads the result
   bool swept = false;            // backward() has passed and let go of what the rule needed
@@ -88,7 +91,7 @@ struct Node {
   [[nodiscard]] Sizes attributes() const { return {value.strides + value.rank, attribute_count}; }
 
   [[nodiscard]] bool is_named() const { return annex != nullptr && !annex->name.empty(); }
-  [[nodiscard]] bool has_hooks() const { return annex != nullptr && !annex->hooks.empty(); }
+  [[nodiscard]] bool has_hooks() const { return annex != nullptr && annex->has_hooks(); }
   [[nodiscard]] bool is_scalar() const { return value.rank == 0 && is_floating(value.dtype); }
   [[nodiscard]] double scalar() const {
     return value.dtype == f64 ? *value.as<double>() : *value.as<float>();

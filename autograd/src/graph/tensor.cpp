@@ -25,7 +25,9 @@ Tensor::Tensor(double value, Location where) {
 }
 
 Shape Tensor::shape(Location where) const { return checked(*this, "shape", where).value.shape(); }
-DType Tensor::dtype(Location where) const { return checked(*this, "dtype", where).value.dtype; }
+DType Tensor::dtype(Location where) const {
+  return stand_in(checked(*this, "dtype", where)).value.dtype;
+}
 int Tensor::rank(Location where) const { return checked(*this, "rank", where).value.rank; }
 
 std::int64_t Tensor::numel(Location where) const {
@@ -33,7 +35,7 @@ std::int64_t Tensor::numel(Location where) const {
 }
 
 bool Tensor::requires_grad(Location where) const {
-  return checked(*this, "requires_grad", where).tracked;
+  return stand_in(checked(*this, "requires_grad", where)).tracked;
 }
 
 void Tensor::copy_to(void* destination, DType dtype, Location where) const {

@@ -106,7 +106,8 @@ void add_member(Box& box, Id id, const Item& item) {
 
 void name_box(Box& box, const Item& item) {
   box.title = box.is_module ? path_of(box.scope) : item.label;
-  box.op = box.is_module ? fmt::format("module of {} nodes", box.members)
+  box.op = box.is_module
+               ? fmt::format("module of {} node{}", box.members, box.members == 1 ? "" : "s")
            : item.inputs.empty() && item.kind != Kind::output ? kind_name(item.kind)
                                                               : op_name(item);
   if (item.kind == Kind::parameter && !box.is_module) {

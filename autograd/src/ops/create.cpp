@@ -62,6 +62,12 @@ Tensor tensor(const Literal& values, DType dtype, Location where) {
   return result;
 }
 
+Tensor detail::number_as_tensor(Number number) {
+  Tensor result = constant(number, number.kind);
+  node_of(result).is_number = true;
+  return result;
+}
+
 Tensor detail::from_memory(const void* values, std::size_t count, DType dtype, const Shape& shape,
                            Location where) {
   const Call call("from_span", where);

@@ -22,6 +22,7 @@ Tensor detail::from_blob(const void* data, DType dtype, const Shape& shape,
     }
     std::ranges::copy(options.strides, layout.strides.begin());
   }
+  ++modes.borrowings;
   return make_borrowed(layout, data, options.owner);
 }
 

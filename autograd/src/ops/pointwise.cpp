@@ -9,10 +9,18 @@ namespace gradus {
 using namespace detail;
 using namespace detail::formulas;
 
-Tensor operator+(const Operand& a, const Operand& b) { return pointwise<Add>(a, b); }
-Tensor operator-(const Operand& a, const Operand& b) { return pointwise<Sub>(a, b); }
-Tensor operator*(const Operand& a, const Operand& b) { return pointwise<Mul>(a, b); }
-Tensor operator/(const Operand& a, const Operand& b) { return pointwise<Div>(a, b); }
+[[gnu::flatten]] Tensor operator+(const Operand& a, const Operand& b) {
+  return pointwise<Add>(a, b);
+}
+[[gnu::flatten]] Tensor operator-(const Operand& a, const Operand& b) {
+  return pointwise<Sub>(a, b);
+}
+[[gnu::flatten]] Tensor operator*(const Operand& a, const Operand& b) {
+  return pointwise<Mul>(a, b);
+}
+[[gnu::flatten]] Tensor operator/(const Operand& a, const Operand& b) {
+  return pointwise<Div>(a, b);
+}
 Tensor operator-(const Operand& x) { return pointwise<Neg>(x); }
 
 Tensor operator==(const Operand& a, const Operand& b) { return pointwise<Equal>(a, b); }

@@ -98,21 +98,38 @@ Tensor PointwiseOp::tangent(const Applied& applied, Tangents tangents) const {
 }
 
 Tensor apply_to_numbers(const PointwiseOp& op, std::span<const Operand* const> operands) {
+  // Among themselves, numbers that a compiled function was given keep their own precision.
+  const bool only_numbers =
+      std::ranges::all_of(operands, [](const Operand* each) { return is_number(*each); });
   DType tensors_dtype = boolean;
+  bool stays_number = false;
   for (const Operand* operand : operands) {
-    if (operand->tensor == nullptr) continue;
-    tensors_dtype = std::max(tensors_dtype, view_of(*operand->tensor).dtype);
+    if (!is_number(*operand))
+      tensors_dtype = std::max(tensors_dtype, view_of(*operand->tensor).dtype);
+    stays_number = stays_number || (only_numbers && operand->tensor != nullptr);
   }
+  if (stays_number && op.domain != Domain::numbers) tensors_dtype = f64;
+
   std::array<Tensor, max_arity> constants;
   std::array<Input, max_arity> inputs;
   for (std::size_t i = 0; i < operands.size(); ++i) {
     const Operand& operand = *operands[i];
     if (operand.tensor == nullptr) {
-      constants[i] = constant(operand.number, dtype_beside(operand.number, tensors_dtype));
+      const bool is_real = stays_number && operand.number.kind == f64;
+      constants[i] =
+          constant(operand.number, is_real ? f64 : dtype_beside(operand.number, tensors_dtype));
+    } else if (is_number(operand)) {
+      const bool is_real = is_floating(operand.tensor->dtype());
+      const DType dtype = is_floating(tensors_dtype) ? tensors_dtype
+                          : is_real && !stays_number ? default_dtype()
+                                                     : operand.tensor->dtype();
+      constants[i] = cast(*operand.tensor, dtype);
     }
-    inputs[i] = operand.tensor != nullptr ? *operand.tensor : constants[i];
+    inputs[i] = constants[i].defined() ? constants[i] : *operand.tensor;
   }
-  return apply(op, {inputs.data(), operands.size()});
+  Tensor result = apply(op, {inputs.data(), operands.size()});
+  node_of(result).is_number = stays_number && op.domain != Domain::comparison;
+  return result;
 }
 
 }  // namespace gradus::detail

@@ -26,7 +26,11 @@ bool same_instruction(const Program& a, const Program& b, std::size_t position) 
     return false;
   if (x.origin == Origin::constant)
     return same_constant(a.constants[x.index], b.constants[y.index]);
-  if (x.origin == Origin::leaf) return a.leaves[x.index].captured.is(b.leaves[y.index].captured);
+  if (x.origin == Origin::leaf) {
+    const Leaf& leaf = a.leaves[x.index];
+    return leaf.captured.is(b.leaves[y.index].captured) &&
+           leaf.tracked_after == b.leaves[y.index].tracked_after;
+  }
   // Each recording has ops of its own for the calls of users' code.
   const bool same_op = x.op == y.op || (x.op->calls_user && y.op->calls_user);
   return same_op && x.inputs == y.inputs && x.attributes == y.attributes;

@@ -41,6 +41,7 @@ struct Leaf {
   bool tracked = false;
   bool has_gradient = false;
   bool has_hooks = false;
+  bool tracked_after = false;
 };
 
 struct Output {
@@ -67,7 +68,8 @@ struct Program {
   std::vector<std::shared_ptr<const Op>> own_ops;  // calls of users' code
   std::uint32_t draws = 0;
 
-  // It joins a graph outside itself, or meets a hook, so only the function itself can stand for it.
+  // It joins a graph outside itself, meets a hook or sets the seed, so only the function itself can
+  // stand for it.
   bool needs_graph = false;
 };
 

@@ -13,9 +13,24 @@
 namespace gradus::detail {
 namespace {
 
-class ValueWasRead : public Error {
+// Runs a custom op's function unrecorded, and tells `notice` of each tensor that it touches.
+class Watcher final : public Interceptor {
  public:
-  explicit ValueWasRead(const Error& error) : Error(error) {}
+  explicit Watcher(std::function<Node&(Node&)> notice) : notice_(std::move(notice)) {
+    outer_ = nullptr;
+  }
+
+  Tensor apply(const Op& op, Inputs inputs, Attributes attributes) override {
+    pool::Vector<Input> swapped;
+    for (const Input input : inputs) swapped.emplace_back(notice_(*input.node));
+    return Interceptor::apply(op, Inputs(swapped), attributes);
+  }
+  Node& stand_in(Node& node) override { return notice_(node); }
+  Node& to_read(Node& node) override { return notice_(node); }
+  Node& to_write(Node& leaf) override { return notice_(leaf); }
+
+ private:
+  std::function<Node&(Node&)> notice_;
 };
 
 class Recorder final : public Interceptor {
@@ -24,8 +39,12 @@ class Recorder final : public Interceptor {
     Node& node = node_of(given);
     if (is_leaf(node)) return handle_to(shadow_of(node, position));
     const Scoped plain(modes.interceptor, nullptr);
-    return marked(detach(given), Origin::argument, position);
+    Tensor placeholder = marked(detach(given), Origin::argument, position);
+    node_of(placeholder).is_number = node.is_number;
+    return placeholder;
   }
+
+  [[nodiscard]] bool needs_graph() const { return program_.needs_graph; }
 
   Program finish(const TensorList& results) && {
     bool has_tracked_result = false;
@@ -36,8 +55,12 @@ class Recorder final : public Interceptor {
     }
     for (std::uint32_t i = 0; i < shadows_.size(); ++i) note_writes(i);
     for (const FlagUse& use : flags_) program_.flags.push_back(use);
-    const bool writes = program_.outputs.size() > results.size();
-    program_.needs_graph = program_.needs_graph || (has_tracked_result && !writes);
+    // A step that only updates buffers, as batch normalisation does, is still a part of a model.
+    const bool trains = std::ranges::any_of(program_.outputs, [&](const Output& output) {
+      return output.kind != Output::result && output.value != no_value &&
+             node_of(shadows_[output.index].original).role == Role::variable;
+    });
+    program_.needs_graph = program_.needs_graph || (has_tracked_result && !trains);
     return std::move(program_);
   }
 
@@ -71,14 +94,7 @@ class Recorder final : public Interceptor {
 
   Node& to_read(Node& node) override {
     if (!is_marked(node) && !is_leaf(node) && !node.storage.is_borrowed()) return node;
-    try {
-      fail(
-          "a compiled function cannot read the value of {}, which will differ from call to call. "
-          "Choose between tensors with where(), or return the tensor and read it outside",
-          describe(node));
-    } catch (const Error& error) {
-      throw ValueWasRead(error);
-    }
+    refuse_read(node, "differs from one call of a compiled function to the next");
   }
 
   bool& flag(const std::shared_ptr<bool>& value) override {
@@ -90,19 +106,29 @@ class Recorder final : public Interceptor {
   // A custom op's function that reads raw values stays a call.
   TensorList call(const ListFunction& function, const TensorList& inputs) override {
     const std::uint32_t draws = program_.draws;
+    const std::uint64_t borrowings = modes.borrowings;
     try {
       return function(inputs);
-    } catch (const ValueWasRead&) {
+    } catch (const RefusedRead&) {
       program_.draws = draws;  // what it recorded so far is dead code
     }
     std::vector<ValueId> ids;
-    const TensorList swapped = map_tensors(inputs, [&](const Tensor& input) {
-      ids.push_back(id_of(stand_in(node_of(input))));
-      return handle_to(stand_in(node_of(input)));
-    });
     const Scoped plain(modes.interceptor, nullptr);
     const NoGrad untracked;
-    TensorList results = function(swapped);
+    const TensorList unmarked = map_tensors(inputs, [&](const Tensor& input) {
+      Node& node = stand_in(node_of(input));
+      ids.push_back(id_of(node));
+      return detach(handle_to(node));
+    });
+    // A replay could not give it a tensor that it captures and that changes.
+    Watcher watcher([&](Node& node) -> Node& {
+      program_.needs_graph = program_.needs_graph || is_marked(node) || is_leaf(node);
+      return stand_in(node);
+    });
+    modes.interceptor = &watcher;
+    TensorList results = function(unmarked);
+    modes.interceptor = nullptr;
+    modes.borrowings = borrowings;
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (!results[i].defined()) continue;
       results[i] = marked(detach(results[i]), Origin::computed, 0);
@@ -174,6 +200,7 @@ class Recorder final : public Interceptor {
         {}};
     Node& copy = node_of(marked(shadow.copy, Origin::leaf, known->second));
     copy.tracked = leaf.tracked;
+    copy.role = leaf.role;
     copy.where = leaf.where;
     shadow.value = copy.annex->position;
     const bool has_gradient = leaf.role == Role::variable && original.has_grad();
@@ -181,7 +208,8 @@ class Recorder final : public Interceptor {
       copy.annex->gradient = shadow.gradient =
           marked(detach(original.grad()), Origin::gradient, known->second);
     }
-    program_.needs_graph = program_.needs_graph || leaf.has_hooks();
+    const bool joins_graph = leaf.role == Role::result && is_tracking_;
+    program_.needs_graph = program_.needs_graph || joins_graph || leaf.has_hooks();
     program_.leaves.push_back({argument ? Tensor() : original, argument.value_or(0),
                                leaf.value.dtype, leaf.tracked, has_gradient, leaf.has_hooks()});
     shadows_.push_back(std::move(shadow));
@@ -190,7 +218,10 @@ class Recorder final : public Interceptor {
 
   void note_writes(std::uint32_t index) {
     const Shadow& shadow = shadows_[index];
-    const Annex& now = *node_of(shadow.copy).annex;
+    const Node& copy = node_of(shadow.copy);
+    const Annex& now = *copy.annex;
+    program_.leaves[index].tracked_after = copy.tracked;
+    program_.needs_graph = program_.needs_graph || copy.has_hooks();
     if (now.position != shadow.value)
       program_.outputs.push_back({Output::leaf, index, now.position});
     if (now.gradient.is(shadow.gradient)) return;
@@ -200,6 +231,7 @@ class Recorder final : public Interceptor {
   }
 
   std::uint64_t mark_ = new_mark();
+  bool is_tracking_ = modes.tracking;
   Program program_;
   std::vector<Shadow> shadows_;
   std::list<FlagUse> flags_;
@@ -217,14 +249,23 @@ Program record(const ListFunction& f, std::span<const Tensor> arguments) {
     stand_ins.push_back(recorder.argument(argument, stand_ins.size()));
 
   KeyStream keys = current_key_stream();
+  keys.was_reseeded = false;
   const Scoped own_keys(private_keys, &keys);
   const Scoped unlogged(key_log, nullptr);
   const Scoped recording(modes.interceptor, &recorder);
-  const TensorList results = [&] {
+  const std::uint64_t borrowings = modes.borrowings;
+  TensorList results;
+  try {
     const Callback callback;
-    return f(stand_ins);
-  }();
-  return std::move(recorder).finish(results);
+    results = f(stand_ins);
+  } catch (const Error&) {
+    // Cut off from a graph outside, the function may fail where by itself it will not.
+    if (!recorder.needs_graph()) throw;
+  }
+  Program program = std::move(recorder).finish(results);
+  // Memory that the function borrows for itself may be gone by the time of a replay.
+  program.needs_graph = program.needs_graph || keys.was_reseeded || modes.borrowings != borrowings;
+  return program;
 }
 
 }  // namespace gradus::detail

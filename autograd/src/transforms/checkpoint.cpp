@@ -14,13 +14,21 @@
 namespace gradus::detail {
 namespace {
 
-// Notes the tracked tensors that a function uses but neither was given nor made.
+// A buffer or a frozen variable, and its value when the function first met it.
+struct Remembered {
+  Tensor leaf, value;
+};
+
+// Notes the tensors that a function uses but neither was given nor made.
 class CaptureFinder final : public Interceptor {
  public:
   void own(const Tensor& t) { seen_.insert(&node_of(t)); }
 
   void notice(Node& node) {
-    if (node.tracked && seen_.insert(&node).second) captures.push_back(handle_to(node));
+    if ((!node.tracked && node.role == Role::result) || !seen_.insert(&node).second) return;
+    if (node.tracked) return captures.push_back(handle_to(node));
+    const Scoped outside(modes.interceptor, outer_);
+    state.push_back({handle_to(node), detach(handle_to(node))});
   }
 
   Tensor apply(const Op& op, Inputs inputs, Attributes attributes) override {
@@ -30,9 +38,18 @@ class CaptureFinder final : public Interceptor {
     return result;
   }
 
+  Node& to_read(Node& node) override {
+    if (!node.tracked) notice(node);
+    return Interceptor::to_read(node);
+  }
+  Node& to_write(Node& leaf) override {
+    notice(leaf);
+    return Interceptor::to_write(leaf);
+  }
   [[nodiscard]] bool is_repeatable() const override { return true; }
 
   TensorList captures;
+  std::vector<Remembered> state;
 
  private:
   // An address that is used again belongs to a later node, which was made here too.
@@ -42,7 +59,9 @@ class CaptureFinder final : public Interceptor {
 // Swaps the captured tensors for others, and keeps a second run from writing a second time.
 class Rerun final : public Interceptor {
  public:
-  Rerun(std::span<const Node* const> captures, Tensors replacements) {
+  Rerun(std::span<const Node* const> captures, Tensors replacements,
+        std::span<const Remembered> state) {
+    for (const auto& [leaf, value] : state) swaps_[&node_of(leaf)] = extend::buffer(value);
     for (std::size_t i = 0; i < captures.size(); ++i) swaps_[captures[i]] = replacements[i];
   }
 
@@ -85,7 +104,7 @@ Tensor pack_floats(TensorList results) {
 struct Segment {
   Tensor operator()(Tensors inputs) const {
     const std::size_t given = inputs.size() - captures.size();
-    Rerun rerun(captures, inputs.subspan(given));
+    Rerun rerun(captures, inputs.subspan(given), state);
     KeyStream replay{.given = keys};
     const Scoped own_keys(private_keys, &replay);
     const Scoped unlogged(key_log, nullptr);
@@ -137,6 +156,7 @@ struct Segment {
   ListFunction f;
   std::vector<const Node*> captures;  // the op's node keeps them alive
   KeyLog keys;
+  std::vector<Remembered> state;
 };
 
 }  // namespace
@@ -167,7 +187,8 @@ TensorList checkpoint(ListFunction f, const TensorList& x, Location where) {
   for (const Tensor& result : results) finder.notice(node_of(result));
   if (std::ranges::none_of(results, Segment::is_wanted)) return results;
 
-  auto segment = std::make_shared<Segment>(Segment{std::move(f), {}, std::move(keys)});
+  auto segment = std::make_shared<Segment>(
+      Segment{std::move(f), {}, std::move(keys), std::move(finder.state)});
   TensorList inputs = x;
   for (const Tensor& capture : finder.captures) {
     segment->captures.push_back(&node_of(capture));

@@ -58,9 +58,11 @@ Linearization::Linearization(const ListFunction& f, const TensorList& x, std::si
     has_outside_source_ = has_outside_source_ || is_linked;
     inputs_.push_back(is_linked ? alias(each) : variable(each));
     targets_.push_back(&node_of(inputs_.back()));
+    targets_.back()->role = Role::result;  // to f it is a value like any other
   }
   {
     const Callback callback;
+    const Scoped inside(modes.in_transform, true);
     outputs_ = f(inputs_);
   }
   if (outputs_.empty() || inputs_.empty())

@@ -16,13 +16,6 @@
 namespace gradus::detail {
 namespace {
 
-class RowWasRead : public Error {
- public:
-  RowWasRead(const Error& error, std::uint64_t which) : Error(error), mark(which) {}
-
-  std::uint64_t mark;
-};
-
 // The same custom op, on whole batches.
 CustomRule batched_rule(const CustomRule& rule) {
   const auto on_rows = [](const ListFunction& f, const TensorList& batches) {
@@ -85,15 +78,8 @@ class Batcher final : public Interceptor {
   }
 
   Node& to_read(Node& node) override {
-    if (!has_rows(node)) return Interceptor::to_read(node);
-    try {
-      fail(
-          "under vmap, {} has a different value in each row, so it cannot be read; choose "
-          "between tensors with where()",
-          describe(node));
-    } catch (const Error& error) {
-      throw RowWasRead(error, mark_);
-    }
+    if (has_rows(node)) refuse_read(node, "differs from row to row under vmap");
+    return Interceptor::to_read(node);
   }
 
   Node& to_write(Node& leaf) override {
@@ -103,22 +89,23 @@ class Batcher final : public Interceptor {
 
   // A custom op's function that reads raw values is the one thing that runs row by row.
   TensorList call(const ListFunction& function, const TensorList& inputs) override {
+    const auto varies = [&](const Tensor& t) { return t.defined() && has_rows(node_of(t)); };
+    if (std::ranges::none_of(inputs, varies)) return Interceptor::call(function, inputs);
     try {
-      return Interceptor::call(function, inputs);
-    } catch (const RowWasRead& read) {
-      if (read.mark != mark_ || rows_ == 0) throw;
+      return function(inputs);
+    } catch (const RefusedRead&) {
+      if (rows_ == 0) throw;
     }
     std::vector<TensorList> results;
     for (Index row = 0; row < rows_; ++row) {
       const TensorList each =
           Interceptor::call(function, map_tensors(inputs, [&](const Tensor& input) {
-                              return has_rows(node_of(input)) ? batch_of(input)[row] : input;
+                              return varies(input) ? batch_of(input)[row] : input;
                             }));
       results.resize(each.size());
       for (std::size_t i = 0; i < each.size(); ++i) {
         // What the function draws at random has rows of its own.
-        const bool varies = each[i].defined() && has_rows(node_of(each[i]));
-        results[i].push_back(varies ? batch_of(each[i])[row] : each[i]);
+        results[i].push_back(varies(each[i]) ? batch_of(each[i])[row] : each[i]);
       }
     }
     TensorList stacked;

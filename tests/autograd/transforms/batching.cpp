@@ -138,6 +138,20 @@ TEST_CASE("checkpoint takes and returns several tensors, and nests with the othe
   CHECK(near(vmap(grad(saving))(stack({x, -x})), vmap(grad(plain))(stack({x, -x}))));
 }
 
+TEST_CASE("checkpoint reads a buffer as it was, and its function may add to its argument") {
+  const Tensor scale = extend::buffer(Tensor(1.0));
+  const Tensor x = variable(0.0);
+  const Tensor y = checkpoint([&](Tensor a) {
+    scale.assign(scale + 1);
+    a += a;
+    return a * detach(scale);
+  })(x);
+  scale.assign(5);
+  y.backward();
+  CHECK(equal(x.grad(), {4}));
+  CHECK(equal(scale, {5}));
+}
+
 TEST_CASE("checkpoint writes once, and refuses a function that has changed") {
   const Tensor w = variable(2.0);
   const Tensor count = extend::buffer(Tensor(0.0));

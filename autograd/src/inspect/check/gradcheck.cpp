@@ -10,6 +10,7 @@
 #include "base/scoped.hpp"
 #include "inspect/check/blame.hpp"
 #include "ops/broadcast.hpp"
+#include "ops/identity.hpp"
 
 namespace gradus {
 
@@ -145,7 +146,8 @@ GradcheckReport detail::check_function(int order, const TensorFunction& f,
                                        const std::vector<Operand>& inputs) {
   const Call call(order == 1 ? "gradcheck" : "gradgradcheck", inputs.front().where);
   std::vector<Tensor> arguments;
-  Subject subject{[&] { return f(arguments); }, {}, {}};
+  // Through aliases, since to f they are values and not variables.
+  Subject subject{[&] { return f(map_tensors(arguments, alias)); }, {}, {}};
   for (const Operand& input : inputs) {
     Tensor argument = input.tensor != nullptr ? *input.tensor : Tensor(input.number.real);
     if (is_floating(argument.dtype())) {
