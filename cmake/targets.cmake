@@ -31,6 +31,9 @@ function(gradus_add_library name)
     PRIVATE src)
   # A parent project that chooses no build type still gets an optimised Gradus.
   target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O3 -DNDEBUG> -fno-semantic-interposition)
+  # Most sources are short, and would spend their time on these.
+  target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <functional> <mutex>
+                            <unordered_map> <gradus/extend.hpp>)
   gradus_check_target(${target})
   if(GRADUS_INSTALL)
     install(TARGETS ${target} EXPORT gradus-targets)

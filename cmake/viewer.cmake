@@ -25,7 +25,7 @@ function(gradus_embed_viewer target folder)
   string(REPLACE "<script>" ")page\", R\"page(<script>" pieces "${page}")
   file(CONFIGURE OUTPUT page_template.cpp @ONLY CONTENT [[
 #include "inspect/page/template.hpp"
-std::string gradus::detail::page_template() {
+std::string gradus::detail::page_template() {  // NOLINT(readability-function-size)
   std::string page;
   for (const char* piece : {R"page(@pieces@)page"}) page += piece;
   return page;

@@ -45,15 +45,15 @@ def loss(w: Sequence[Tensor], x: Tensor, target: Tensor) -> Tensor:
 def orders(name: str, f: Callable[[Sequence[Tensor]], Tensor], x: list[Tensor]) -> dict[str, list[Workload]]:
     v = [each.cos() for each in x]
     return {name: [lambda: [f(x)]],
-            f"{name}-gradient": [lambda: func.grad(f)(x)],
-            f"{name}-hvp": [lambda: func.vjp(func.grad(f), x)[1](v)[0]]}
+            f"{name}-gradient": [lambda: list(func.grad(f)(x))],
+            f"{name}-hvp": [lambda: list(func.vjp(func.grad(f), x)[1](v)[0])]}
 
 
 def long_model() -> Sequence[Tensor]:
     w, h = pattern(64, 64, size=0.15).requires_grad_(), pattern(512, 64)
     for _ in range(1000):
         h = h + 0.01 * (h @ w).tanh()
-    return torch.autograd.grad(h.square().mean(), w)
+    return list(torch.autograd.grad(h.square().mean(), w))
 
 
 def workloads() -> dict[str, list[Workload]]:
@@ -64,7 +64,7 @@ def workloads() -> dict[str, list[Workload]]:
     ways: dict[str, list[Workload]] = {
         "hessian": [lambda: [func.hessian(rosenbrock)(point)], lambda: [func.jacrev(func.grad(rosenbrock))(point)]],
         "jacobian": [lambda: [func.jacrev(mlp, 1)(weights, row)], lambda: [func.jacfwd(mlp, 1)(weights, row)]],
-        "per-sample": [lambda: func.vmap(func.grad(loss), (None, 0, 0))(weights, rows, targets)],
+        "per-sample": [lambda: list(func.vmap(func.grad(loss), (None, 0, 0))(weights, rows, targets))],
         "steps": [long_model],
         "steps-checkpoint": [long_model],
         "index-1000": [lambda: [2 * pattern(1000)]],

@@ -53,10 +53,12 @@ class Cases:
 
     def pointwise(self) -> Iterator[Case]:
         arities = {op: 1 for op in peer.UNARY} | {op: 2 for op in peer.BINARY} | {"clamp": 3}
+        forms: list[tuple[str, list[tuple[int, ...]]]] = [
+            ("ordinary", [(67,)] * 3), ("ordinary", [()] * 3),
+            ("broadcast", [(2, 1, 5), (3, 1), ()]), ("empty", [(0, 3), (1, 3), (3,)])]
         for op, arity in arities.items():
             for integers in ([1], [2], [5]) if op == "polygamma" else ([],):
-                for kind, shapes in (("ordinary", [(67,)] * 3), ("ordinary", [()] * 3),
-                                     ("broadcast", [(2, 1, 5), (3, 1), ()]), ("empty", [(0, 3), (1, 3), (3,)])):
+                for kind, shapes in forms:
                     yield Case(op, kind, [self.random(*shape) for shape in shapes[:arity]], integers)
                 values = self.extremes() if arity < 3 else [self.exactly([x]) for x in (NAN, -INF, 0, 1, INF)]
                 for inputs in itertools.product(values, repeat=arity):

@@ -39,7 +39,8 @@ class Difference:
 
     def __str__(self) -> str:
         case = self.case
-        inputs = self.arguments if len(self.arguments) <= 4 else [list(x.shape) for x in case.inputs]
+        shapes = [list(x.shape) for x in case.inputs]
+        inputs = self.arguments if len(self.arguments) <= 4 else shapes
         sides = (self.ours, self.theirs) if self.part in ("value", "gradient") else (self.our_error, self.their_error)
         return (f"{case.op} {self.part}, {case.kind} {case.inputs[0].dtype} {inputs} {list(case.integers)}: "
                 f"Gradus {sides[0]!r}, PyTorch {sides[1]!r}")

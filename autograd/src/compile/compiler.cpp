@@ -18,8 +18,10 @@ using Clock = std::chrono::steady_clock;
 constexpr std::size_t most_plans = 32;
 constexpr std::int64_t recheck_share = 50;  // replaying takes this many times as long as rechecking
 
+}  // namespace
+
 // One recording, with its plan.
-struct Entry {
+struct Recording {
   Key key;
   Program recorded;
   std::shared_ptr<const void> form;
@@ -30,8 +32,6 @@ struct Entry {
   std::int64_t calls = 0;
   std::int64_t next_check = 2;
 };
-
-}  // namespace
 
 class Compiler {
  public:
@@ -44,7 +44,7 @@ class Compiler {
     Key key = key_of(invocation);
     pool::Vector<Node*> leaves;
     std::unique_lock guard(lock_);
-    std::shared_ptr<Entry> entry = find(key, invocation, leaves);
+    std::shared_ptr<Recording> entry = find(key, invocation, leaves);
     if (entry == nullptr) {
       guard.unlock();
       entry = make_entry(std::move(key), invocation);
@@ -114,8 +114,8 @@ class Compiler {
     return record(run, invocation.tensors);
   }
 
-  static std::shared_ptr<Entry> make_entry(Key key, const Invocation& invocation) {
-    auto entry = std::make_shared<Entry>();
+  static std::shared_ptr<Recording> make_entry(Key key, const Invocation& invocation) {
+    auto entry = std::make_shared<Recording>();
     entry->key = std::move(key);
     entry->recorded = record_call(invocation, &entry->form);
     if (!entry->recorded.needs_graph)
@@ -124,8 +124,8 @@ class Compiler {
   }
 
   // The most recently used comes first.
-  std::shared_ptr<Entry> find(const Key& key, const Invocation& invocation,
-                              pool::Vector<Node*>& leaves) {
+  std::shared_ptr<Recording> find(const Key& key, const Invocation& invocation,
+                                  pool::Vector<Node*>& leaves) {
     for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
       if ((*entry)->key != key || !find_leaves((*entry)->recorded, invocation.tensors, leaves))
         continue;
@@ -150,7 +150,7 @@ class Compiler {
 
   // Records again before the replay, and returns after how many calls that can be afforded again.
   template <class Replay>
-  std::int64_t recheck(const std::shared_ptr<Entry>& entry, const Invocation& invocation,
+  std::int64_t recheck(const std::shared_ptr<Recording>& entry, const Invocation& invocation,
                        Replay replay) {
     const auto start = Clock::now();
     const auto difference = first_difference(entry->recorded, record_call(invocation));
@@ -174,7 +174,7 @@ class Compiler {
   CompileOptions options_;
   Location where_;
   std::mutex lock_;
-  std::list<std::shared_ptr<Entry>> entries_;
+  std::list<std::shared_ptr<Recording>> entries_;
   bool is_profiling_ = false;
 };
 

@@ -79,9 +79,9 @@ class Scheduler {
     const Kernel& kernel = fusion_.kernels[position];
     const bool is_thin_product = is_product(program_, kernel) && slot.axis == 0 &&
                                  slot.rows < least_product_rows * schedule_.threads;
-    const bool can_split =
-        slot.rows >= schedule_.threads &&
-        !(slot.work >= heavy && (is_thin_product || slot.rows < 4 * schedule_.threads));
+    // A heavy kernel with few rows finds a better way to share itself out.
+    const bool has_few_rows = is_thin_product || slot.rows < Index{4} * schedule_.threads;
+    const bool can_split = slot.rows >= schedule_.threads && (slot.work < heavy || !has_few_rows);
     const bool needs_caller = slot.work >= heavy || program_.code[kernel.members[0]].op->calls_user;
 
     const std::uint32_t alone = earliest(slot, 0, false);

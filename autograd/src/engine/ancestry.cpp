@@ -52,19 +52,24 @@ Ancestry::Ancestry(Node& root, std::span<Node* const> targets)
   ends_.reserve(usual_size);
 
   admit(root);
+  bool may_be_stale = false;
   for (std::uint32_t level = levels; level > 0; --level) {
-    for (Place at = first_at_depth_[level]; at != nowhere; at = members_[at].next_at_depth) {
-      order_.push_back(at);
-      members_[at].first_input = static_cast<std::uint32_t>(input_places_.size());
-      const Node& user = node(at);
-      if (user.swept) may_be_stale_ = true;
+    for (Place at = first_at_depth_[level]; at != nowhere;) {
+      Member& member = members_[at];
+      const Node& user = *member.node;
+      order_.push_back(std::exchange(at, member.next_at_depth));
+      member.first_input = static_cast<std::uint32_t>(input_places_.size());
+      const std::uint64_t time = user.time;
+      may_be_stale |= user.swept;
       for (const Edge& edge : user.inputs()) {
-        if (edge.node->time > user.time) may_be_stale_ = true;
-        const Place input = edge.tracked && edge.node->tracked ? meet(*edge.node) : nowhere;
-        input_places_.push_back(input);
+        Node& input = *edge.node;
+        may_be_stale |= input.time > time;
+        const Place place = edge.tracked && input.tracked ? meet(input) : nowhere;
+        input_places_.push_back(place);
       }
     }
   }
+  may_be_stale_ = may_be_stale;
   if (!targets.empty()) {
     keep_paths_to(targets);
     return;

@@ -50,30 +50,26 @@ void Sweep::run(Tensor upstream) {
     Node& node = ancestry_.node(place);
     GradientSum& gradient = sums_[place];
     inputs_ = ancestry_.inputs(place);
-    if (options_.keeps_all || (options_.keeps_named && node.is_named())) {
-      kept_.push_back(place);
-      gradient.keep();
+    if (node.annex != nullptr || options_.keeps_all) watch(place);
+    if (is_eager && node.of_scalars) {
+      if (gradient.has_arrived()) scalar_step(node, gradient.number());
+    } else {
+      if (gradient.has_arrived()) tensor_step(node, gradient.take(node.value));
+      if (options_.releases) node.release_values();
     }
-    if (gradient.has_arrived()) {
-      if (node.has_hooks()) run_hooks(place);
-      is_eager&& node.of_scalars ? scalar_step(node, gradient.number())
-                                 : tensor_step(node, gradient.take(node.value));
-    }
-    if (options_.releases) {
-      node.swept = true;
-      if (!node.of_scalars) node.release_values();
-    }
+    if (options_.releases) node.swept = true;
   }
-  for (const Place place : ancestry_.ends()) {
-    if (ancestry_.node(place).has_hooks() && sums_[place].has_arrived()) run_hooks(place);
-  }
+  for (const Place place : ancestry_.ends()) run_hooks(place);
 }
 
 inline void Sweep::scalar_step(const Node& node, double upstream) {
   std::array<double, ScalarRule::most_inputs> gradients;
   node.op->scalar[node.value.dtype == f64 ? 1 : 0].gradients(node, upstream, gradients.data());
-  for (std::size_t i = 0; i < node.input_count; ++i) {
-    if (wants(i)) sums_[inputs_[i]].add(gradients[i]);
+  GradientSum* sums = sums_.data();
+  const double* gradient = gradients.data();
+  for (const Place input : std::span(inputs_, node.input_count)) {
+    if (input != nowhere) sums[input].add(*gradient);
+    ++gradient;
   }
 }
 
@@ -111,8 +107,19 @@ void Sweep::composed_step(const Step& step) {
   }
 }
 
+// Keeps the gradient of an intermediate if that was asked for, and shows it to the hooks.
+void Sweep::watch(Place place) {
+  const Node& node = ancestry_.node(place);
+  if (options_.keeps_all || (options_.keeps_named && node.is_named())) {
+    kept_.push_back(place);
+    sums_[place].keep();
+  }
+  run_hooks(place);
+}
+
 void Sweep::run_hooks(Place place) {
   const Node& node = ancestry_.node(place);
+  if (!node.has_hooks() || !sums_[place].has_arrived()) return;
   sums_[place].replace(through_hooks(node, sums_[place].peek(node.value)));
 }
 

@@ -65,6 +65,7 @@ class Sweep final : private Sink {
   void scalar_step(const Node& node, double upstream);
   void tensor_step(Node& node, const Tensor& upstream);
   void composed_step(const Step& step);
+  void watch(Place place);
   void run_hooks(Place place);
 
   [[nodiscard]] bool wants(std::size_t input) const override;

@@ -31,7 +31,7 @@ struct IsNan : Formula<1, Domain::comparison> {
 
 struct IsFinite : Formula<1, Domain::comparison> {
   static constexpr auto name = "isfinite";
-  static auto value(auto m, auto x) { return m(Equal{}, x - x, 0); }
+  static auto value(auto m, auto x) { return m(Equal{}, x * 0, 0); }
 };
 
 struct IsInf : Formula<1, Domain::comparison> {

@@ -121,8 +121,8 @@ class Replica final : public Observer {
       if (i < hidden) input.time = 0;
       retain_handle(&input);
       ++node.input_count;
-      node.inputs()[i] = {
-          &input, original.inputs()[i].tracked && can_differentiate(item, i, hidden), true};
+      node.inputs()[i] = {&input,
+                          original.inputs()[i].tracked && can_differentiate(item, i, hidden), true};
       node.depth = std::max(node.depth, input.depth + 1);
     }
     return tensor;

@@ -142,13 +142,13 @@ constexpr MatrixOp log_det_op("logdet", Routine::positive_log_det, log_det_rule)
 constexpr MatrixOp cholesky_op("cholesky", Routine::cholesky, cholesky_rule);
 constexpr MatrixOp eigensystem_op("eigh", Routine::eigensystem, eigensystem_rule);
 
-const Tensor& matrices(const Tensor& a) {
+Tensor matrices(const Tensor& a) {
   require_floating(a.dtype(), "the matrix");
   if (a.rank() < 2) fail("needs a matrix, but the shape is {}", a.shape());
   return a;
 }
 
-const Tensor& square_matrices(const Tensor& a) {
+Tensor square_matrices(const Tensor& a) {
   const Shape shape = matrices(a).shape();
   if (shape[-1] != shape[-2]) fail("needs a square matrix, but the shape is {}", shape);
   return a;

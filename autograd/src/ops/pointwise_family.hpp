@@ -165,14 +165,33 @@ struct RuleOf<F, std::index_sequence<j...>> {
 template <class F>
 inline constexpr PointwiseOp pointwise_op{RuleOf<F>::make()};
 
-// The public function of the formula F.
 template <class F>
-[[gnu::flatten]] Tensor pointwise(const std::same_as<Operand> auto&... operands) {
+[[gnu::noinline]] Tensor pointwise_on_arrays(const std::same_as<Operand> auto&... operands) {
   const std::array all{&operands...};
   const Call call(F::name, all[0]->where);
   if ((is_number(operands) || ...)) return apply_to_numbers(pointwise_op<F>, all);
   const std::array inputs{Input(*operands.tensor)...};
   return apply_inline(pointwise_op<F>, inputs, {});
+}
+
+inline bool is_plain_scalar(const Operand& operand) {
+  const Node* node = operand.tensor != nullptr ? Access::node(*operand.tensor) : nullptr;
+  return node != nullptr && node->is_scalar() && !node->is_number;
+}
+
+// The public function of the formula F. On scalars it cannot go wrong, and so needs no Call.
+template <class F>
+[[gnu::flatten]] Tensor pointwise(const std::same_as<Operand> auto&... operands) {
+  if (F::domain == Domain::comparison || modes.interceptor != nullptr ||
+      !(is_plain_scalar(operands) && ...)) {
+    return pointwise_on_arrays<F>(operands...);
+  }
+  const Location where =
+      call_site.name != nullptr ? call_site.where : std::array{operands.where...}[0];
+  const std::array inputs{Input(*Access::node(*operands.tensor))...};
+  Tensor result = apply_inline(pointwise_op<F>, inputs, {});
+  Access::node(result)->where = where;
+  return result;
 }
 
 }  // namespace gradus::detail

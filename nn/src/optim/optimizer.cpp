@@ -1,4 +1,5 @@
 // What every optimizer does around its rule.
+#include <algorithm>
 #include <gradus/extend.hpp>
 #include <gradus/nn/optimizers.hpp>
 #include <unordered_set>
@@ -15,9 +16,11 @@ constinit thread_local const Optimizer* stepping = nullptr;
 
 void Optimizer::Update::operator()() const {
   const extend::Call call(stepping->name_);
-  const Tensor& parameter = stepping->parameters_[index];
-  // An f64 rate would widen the whole update of an f32 parameter.
-  stepping->update(index, parameter, stepping->lr_.to(parameter.dtype()));
+  for (std::size_t index = begin; index < end; ++index) {
+    const Tensor& parameter = stepping->parameters_[index];
+    // An f64 rate would widen the whole update of an f32 parameter.
+    stepping->update(index, parameter, stepping->lr_.to(parameter.dtype()));
+  }
 }
 
 Optimizer::Optimizer(const char* name, const std::vector<Tensor>& parameters, double lr,
@@ -36,8 +39,9 @@ Optimizer::Optimizer(const char* name, const std::vector<Tensor>& parameters, do
     if (seen.insert(extend::identity(parameter)).second) parameters_.push_back(parameter);
   }
   for (std::size_t index = 0; index < parameters_.size(); ++index) {
-    updates_.push_back(compile(Update{index}));
+    updates_.push_back(compile(Update{index, index + 1}));
   }
+  updates_.push_back(compile(Update{0, parameters_.size()}));
   lr_ = extend::buffer(Tensor(0.0), "lr");
   state_.push_back({"lr", lr_});
   set_lr(lr);
@@ -57,11 +61,12 @@ void Optimizer::zero_grad(Location where) const {
 void Optimizer::step(Location where) const {
   const extend::Call call(name_, where);
   const NoGrad no_grad;
+  const auto is_due = [](const Tensor& each) { return each.requires_grad() && each.has_grad(); };
+  stepping = this;
+  if (std::ranges::all_of(parameters_, is_due)) return updates_.back()();
+  // A plan for every subset of the parameters would be too many.
   for (std::size_t index = 0; index < parameters_.size(); ++index) {
-    const Tensor& parameter = parameters_[index];
-    if (!parameter.requires_grad() || !parameter.has_grad()) continue;
-    stepping = this;
-    updates_[index]();
+    if (is_due(parameters_[index])) updates_[index]();
   }
 }
 

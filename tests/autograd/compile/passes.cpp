@@ -85,7 +85,7 @@ TEST_CASE("the arena does not grow with the length of a chain") {
   };
   for (const int threads : {1, 2}) {
     CHECK(detail::Plan(recorded(chain, ones({64, 64})), threads).memory.arena_bytes <
-          3 * 64 * 64 * 4);
+          3L * 64 * 64 * 4);
   }
 }
 

@@ -51,14 +51,14 @@ class Optimizer {
   // Plans outlive copies and moves of an optimizer, so this finds the one whose step is running.
   struct Update {
     void operator()() const;
-    std::size_t index;
+    std::size_t begin, end;  // of the parameters
   };
 
   const char* name_;
   std::vector<Tensor> parameters_;
   std::vector<NamedTensor> state_;
   Tensor lr_;
-  std::vector<Compiled<Update>> updates_;  // by parameter
+  std::vector<Compiled<Update>> updates_;  // by parameter, and then one for them all
 };
 
 /// Options of `SGD`.

@@ -2,7 +2,7 @@
 """Compares each op's values and gradients with PyTorch's, and exits 1 on a difference that is not deliberate.
 
     cmake --build build --target conformance
-    PEERS/bin/python tools/conformance/compare.py build/tools/conformance/conformance
+    PEERS/bin/python tools/conformance/conform.py build/tools/conformance/conformance
 
 PEERS is a folder that tools/bench/setup.sh has filled. differences.py lists the deliberate differences.
 """
