@@ -63,7 +63,7 @@ void keep_in_intermediate(Node& node, Tensor gradient) {
 // No gradient changes until the whole sweep has succeeded.
 void sweep_into_variables(const Tensor& y, Tensor upstream, BackwardOptions options) {
   const NoGrad untracked;
-  Sweep sweep(node_of(y),
+  Sweep sweep(stand_in(node_of(y)),
               {.releases = !options.retain, .keeps_named = true, .keeps_all = options.keep_grads});
   pool::Vector<Node*> variables;
   for (const Place place : sweep.ancestry().ends()) {

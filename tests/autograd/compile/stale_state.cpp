@@ -43,6 +43,13 @@ TEST_CASE("a compiled function sees the paths through a tracked argument") {
   }));
 }
 
+TEST_CASE("a compiled function may sweep a graph that was built outside it") {
+  const Tensor w = variable(3.0);
+  const Tensor loss = w * w;
+  compile([&] { loss.backward(); })();
+  CHECK(equal(w.grad(), {6}));
+}
+
 TEST_CASE("freezing inside a compiled function counts, and lasts") {
   CHECK(same_both_ways([](auto wrap) {
     const Tensor w = variable(3.0);
