@@ -16,3 +16,11 @@ target_compile_options(
   PRIVATE -fwrapv # i64 tensors wrap around, as NumPy's do
           -ffp-contract=off # a formula rounds alike on one number and on a vector
           -ftls-model=initial-exec) # every op reads the thread's modes
+
+# These stay optimised in a debug build. Otherwise they are too slow to train with, and g++ 12
+# rejects their intrinsics once it has seen the pragmas of fmt 9.
+set_source_files_properties(
+  src/kernels/cross_entropy.cpp src/kernels/gemm.cpp src/kernels/linalg/factorise.cpp
+  src/kernels/pointwise_loops.cpp src/kernels/reduce_loops.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<AND:$<CONFIG:Debug>,$<CXX_COMPILER_ID:GNU>>:-O2>
+             SKIP_PRECOMPILE_HEADERS ON)
