@@ -40,5 +40,6 @@ inline Rows joined(const std::vector<Rows>& parts) {
 Rows shape_rows();
 Rows indexing_rows();
 Rows algebra_rows();
+Rows window_rows();
 
 }  // namespace gradus::test

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gradus/compile.hpp>
+#include <gradus/convolution.hpp>
 #include <gradus/create.hpp>
 #include <gradus/custom_op.hpp>
 #include <gradus/draw.hpp>

@@ -4,6 +4,7 @@
 #include <gradus/autograd.hpp>
 #include <gradus/nn/activations.hpp>
 #include <gradus/nn/containers.hpp>
+#include <gradus/nn/convolution.hpp>
 #include <gradus/nn/data.hpp>
 #include <gradus/nn/diagram.hpp>
 #include <gradus/nn/init.hpp>
@@ -12,3 +13,4 @@
 #include <gradus/nn/mlp.hpp>
 #include <gradus/nn/module.hpp>
 #include <gradus/nn/optimizers.hpp>
+#include <gradus/nn/pooling.hpp>

@@ -51,8 +51,8 @@ TEST_CASE("the reference manual names every op of the table") {
 }
 
 TEST_CASE("the table has a row for every op of the public headers") {
-  const std::string header =
-      GENERATE("pointwise", "reduce", "rearrange", "indexing", "matmul", "linalg", "extend");
+  const std::string header = GENERATE("pointwise", "reduce", "rearrange", "indexing", "matmul",
+                                      "linalg", "convolution", "extend");
   if (header == "linalg" && !has_linalg()) return;
   const std::vector<std::string> op_results{"Tensor ", "std::vector<Tensor> ", "Sorted ",
                                             "SignedLog ", "Eigensystem "};

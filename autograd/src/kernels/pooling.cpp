@@ -1,0 +1,103 @@
+// The loops of max pooling.
+#include "kernels/pooling.hpp"
+
+#include "base/parallel.hpp"
+#include "base/pool.hpp"
+#include "kernels/copy.hpp"
+
+namespace gradus::detail::kernels {
+namespace {
+
+// The positions along one axis that a window has inside the image.
+struct Reach {
+  Index first, end;
+};
+
+pool::Vector<Reach> reaches(const Pooling& settings, int axis, Index size) {
+  pool::Vector<Reach> all;
+  const Index step = settings.dilation[axis];
+  for (Index i = 0; i < settings.size[axis]; ++i) {
+    const Index start = i * settings.stride[axis] - settings.padding[axis];
+    all.push_back({start < 0 ? start + round_up(-start, step) : start,
+                   std::min(size, start + settings.kernel[axis] * step)});
+  }
+  return all;
+}
+
+// Calls `prepare(first, count)` on the elements of each image of x, and then `take(window, first,
+// position, value)` for the winner of each of its windows.
+template <class T, class Prepare, class Take>
+void for_each_winner(const Pooling& settings, const View& x, Prepare prepare, Take take) {
+  if (x.count == 0) return;
+  const Dense dense(x);
+  const Index height = x.sizes[x.rank - 2];
+  const Index width = x.sizes[x.rank - 1];
+  const auto rows = reaches(settings, 0, height);
+  const auto columns = reaches(settings, 1, width);
+  const Index images = x.count / (height * width);
+  const Index windows = settings.size[0] * settings.size[1];
+  const Index work = 4 * images * windows * std::min(settings.kernel[0], height) *
+                     std::min(settings.kernel[1], width);
+  const auto [down, across] = settings.dilation;
+  parallel_for(images, 1, work, [&, down = down, across = across](Index begin, Index end) {
+    for (Index image = begin, window = begin * windows; image < end; ++image) {
+      const Index first = image * height * width;
+      const T* from = dense.data<T>() + first;
+      prepare(first, height * width);
+      for (const Reach row : rows) {
+        for (const Reach column : columns) {
+          Index winner = row.first * width + column.first;
+          T best = from[winner];
+          for (Index u = row.first; u < row.end; u += down) {
+            for (Index at = u * width + column.first; at < u * width + column.end; at += across) {
+              // Arithmetic, because a branch on the data would be mispredicted half of the time.
+              const Index wins = Index{!(from[at] <= best)} & Index{!std::isnan(best)};
+              winner += (at - winner) & -wins;
+              best = from[winner];
+            }
+          }
+          take(window++, first, winner, best);
+        }
+      }
+    }
+  });
+}
+
+template <class Action>
+void with_float_type(DType dtype, Action action) {
+  dtype == f32 ? action(float{}) : action(double{});
+}
+
+constexpr auto no_preparation = [](Index /*first*/, Index /*count*/) {};
+
+}  // namespace
+
+void max_pool_positions(const Pooling& settings, const View& x, const View& out) {
+  with_float_type(x.dtype, [&]<class T>(T) {
+    for_each_winner<T>(settings, x, no_preparation, [&](Index window, Index, Index position, T) {
+      out.as<Index>()[window] = position;
+    });
+  });
+}
+
+void max_pool(const Pooling& settings, const View& x, const View& out) {
+  with_float_type(x.dtype, [&]<class T>(T) {
+    for_each_winner<T>(settings, x, no_preparation,
+                       [&](Index window, Index, Index, T value) { out.as<T>()[window] = value; });
+  });
+}
+
+void max_pool_gradient(const Pooling& settings, const View& x, const View& upstream,
+                       const View& out) {
+  const Dense terms(upstream, out.dtype);
+  with_float_type(x.dtype, [&]<class T>(T) {
+    for_each_winner<T>(
+        settings, x,
+        [&](Index first, Index count) { std::fill_n(out.as<T>() + first, count, T{}); },
+        [&](Index window, Index first, Index position, T) {
+          out.as<T>()[first + position] += terms.data<T>()[window];
+        });
+  });
+}
+
+}  // namespace gradus::detail::kernels
