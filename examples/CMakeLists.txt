@@ -1,44 +1,60 @@
-# The examples and the lessons. Each source in this folder is a program of the same name.
+# The examples and the lessons. Each source here, in lessons/ or in networks/ is a program, and
+# nearly each is a test too, since it fails if one of its claims does not hold.
 
-# A lesson takes its `main` from course.cpp, and fails if one of its claims does not hold. Lessons
-# spend their time inside the libraries, so optimising them further would only slow the build.
-function(gradus_use_course target)
+# They spend their time inside the libraries, so optimising them further would only slow the build.
+function(gradus_use_libraries target)
   gradus_check_target(${target})
   target_compile_options(${target} PRIVATE -O1)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE gradus::nn)
 endfunction()
 
+add_library(claims OBJECT support/claims.cpp)
+gradus_use_libraries(claims)
+target_precompile_headers(claims PRIVATE support/claims.hpp)
+
+# These two hold the `main` of the lessons and of the networks.
 add_library(course OBJECT lessons/course.cpp)
-gradus_use_course(course)
-target_precompile_headers(course PRIVATE lessons/course.hpp)
+add_library(example OBJECT networks/example.cpp)
+foreach(target IN ITEMS course example)
+  gradus_use_libraries(${target})
+  target_precompile_headers(${target} REUSE_FROM claims)
+endforeach()
+
+# The program `target`, and a test with the label `label` that runs it.
+function(gradus_add_example target source label)
+  cmake_parse_arguments(PARSE_ARGV 3 the "" "" "LIBRARIES;ARGUMENTS")
+  cmake_path(GET source STEM name)
+  add_executable(${target} ${source})
+  gradus_use_libraries(${target})
+  target_link_libraries(${target} PRIVATE ${the_LIBRARIES})
+  target_precompile_headers(${target} REUSE_FROM claims)
+  add_test(NAME ${label}.${name} COMMAND ${target} ${the_ARGUMENTS})
+  set_tests_properties(${label}.${name} PROPERTIES LABELS ${label} TIMEOUT 600 ENVIRONMENT
+                                                   OMP_WAIT_POLICY=passive)
+endfunction()
 
 # lessons/03_perceptron.cpp becomes lesson_03.
 file(GLOB lessons CONFIGURE_DEPENDS lessons/[0-9]*.cpp)
 foreach(source IN LISTS lessons)
   cmake_path(GET source STEM name)
   string(REGEX MATCH "^[0-9]+" number ${name})
-  add_executable(lesson_${number} ${source})
-  gradus_use_course(lesson_${number})
-  target_link_libraries(lesson_${number} PRIVATE course)
-  target_precompile_headers(lesson_${number} REUSE_FROM course)
-  add_test(NAME lessons.${name} COMMAND lesson_${number})
-  set_tests_properties(lessons.${name} PROPERTIES LABELS lessons TIMEOUT 600)
+  gradus_add_example(lesson_${number} ${source} lessons LIBRARIES course claims)
 endforeach()
 
-# These take a moment, and fail if their claim does not hold, so they are tests too.
-set(quick_examples black_scholes custom_op gaussian_process newton pendulum physics_informed)
+file(GLOB networks CONFIGURE_DEPENDS networks/*.cpp)
+list(FILTER networks EXCLUDE REGEX "/example\\.cpp$")
+foreach(source IN LISTS networks)
+  cmake_path(GET source STEM name)
+  gradus_add_example(${name} ${source} networks LIBRARIES example claims ARGUMENTS --quick)
+endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
-  if(name IN_LIST quick_examples)
-    add_executable(${name} ${source})
-    gradus_use_course(${name})
-    target_precompile_headers(${name} REUSE_FROM course)
-    add_test(NAME examples.${name} COMMAND ${name})
-    set_tests_properties(examples.${name} PROPERTIES LABELS examples TIMEOUT 600 ENVIRONMENT
-                                                     OMP_WAIT_POLICY=passive)
-  else()
+  if(name MATCHES "^(fashion_mnist|xor)$") # these claim nothing
     gradus_add_program(${name} ${source})
+  else()
+    gradus_add_example(${name} ${source} examples)
   endif()
 endforeach()

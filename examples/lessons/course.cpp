@@ -1,35 +1,9 @@
 // Runs one lesson, and fails if one of its claims does. Usage: LESSON [SEED]
 #include "course.hpp"
 
-#include <charconv>
-#include <cstdio>
 #include <utility>
 
-namespace {
-
-int false_claims = 0;
-
-bool parse(std::string_view text, std::uint64_t& number) {
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && stop == text.data() + text.size();
-}
-
-}  // namespace
-
-void heading(std::string_view text) { fmt::print("\n== {} ==\n\n", text); }
-
-void claim(bool holds, std::string_view statement) {
-  fmt::print("{} {}\n", holds ? "[true] " : "[FALSE]", statement);
-  if (!holds) ++false_claims;
-}
-
 bool agree(const Operand& a, const Operand& b) { return max(abs(a - b)).item() < 1e-10; }
-
-std::filesystem::path picture(std::string_view file_name) {
-  std::filesystem::create_directories("out");
-  fmt::print("[see]   out/{}\n", file_name);
-  return std::filesystem::path("out") / file_name;
-}
 
 void draw_graph(const Tensor& y, std::string_view name) {
   try {
@@ -83,20 +57,10 @@ double descend(const nn::Optimizer& optimizer, const Tensor& loss) {
   return loss.item();
 }
 
-int main(int argc, char** argv) try {
-  std::uint64_t seed = 0;
-  if (argc > 2 || (argc == 2 && !parse(argv[1], seed))) {
-    fmt::print(stderr, "usage: {} [SEED], where the seed is a whole number\n", argv[0]);
-    return 2;
-  }
-  manual_seed(seed);
-  set_default_dtype(f64);
-  set_num_threads(1);  // these tensors are too small to share out
-
-  lesson();
-  if (false_claims > 0) fmt::print(stderr, "\nClaims that did not hold: {}\n", false_claims);
-  return false_claims == 0 ? 0 : 1;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return run_claims({argv + 1, argv + argc}, fmt::format("{} [SEED]", argv[0]), [] {
+    set_default_dtype(f64);
+    set_num_threads(1);  // these tensors are too small to share out
+    lesson();
+  });
 }

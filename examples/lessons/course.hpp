@@ -1,35 +1,13 @@
-// What the lessons share: stating a claim, saving a picture, and a few steps that many of them
-// take.
+// What the lessons share: a few steps that many of them take.
 #pragma once
 
-#include <fmt/core.h>
-
-#include <cmath>
-#include <filesystem>
-#include <functional>
-#include <gradus/nn.hpp>
-#include <gradus/plot.hpp>
-#include <string>
-#include <string_view>
-#include <vector>
-
-using namespace gradus;
-using plot::Color, plot::Panel;
+#include "support/claims.hpp"
 
 /// Each lesson defines this. It runs with f64 as the default dtype.
 void lesson();
 
-/// Starts a part of the lesson.
-void heading(std::string_view text);
-
-/// Prints a statement and whether it holds. One that does not makes the program fail at its end.
-void claim(bool holds, std::string_view statement);
-
 /// Whether all elements of `a` and `b` are equal, but for rounding.
 bool agree(const Operand& a, const Operand& b);
-
-/// The path of the picture `file_name` in out/, which is announced.
-std::filesystem::path picture(std::string_view file_name);
 
 /// Draws the graph behind `y` in out/, or without Graphviz says so and leaves its dot text there.
 void draw_graph(const Tensor& y, std::string_view name);

@@ -1,6 +1,7 @@
 // Modules: registration, sharing, calling and printing; the layers; their starting values.
 #include <cmath>
 #include <gradus/nn.hpp>
+#include <list>
 #include <sstream>
 #include <string>
 #include <thread>
@@ -51,6 +52,33 @@ struct Tower : nn::Module {
     for (const nn::Module& block : blocks) y = block(y);
     return y;
   }
+};
+
+// It keeps its members in every way that a constructor can register them.
+struct Hoarder : nn::Module {
+  std::vector<nn::Linear> layers;
+  std::vector<Tensor> gains;
+  Tower tower = child("tower", Tower(2));
+  nn::Linear twin{4, 4};
+
+  Hoarder() {
+    for (int i = 0; i < 3; ++i) {
+      layers.push_back(child(fmt::format("layer{}", i), nn::Linear(4, 4)));
+      gains.push_back(parameter(fmt::format("gain{}", i), randn({4})));
+    }
+    twin = child("twin", layers[0], {.tied = true});
+  }
+
+  Tensor forward(const Tensor& x) const override {
+    Tensor y = twin(tower(x));
+    for (std::size_t i = 0; i < layers.size(); ++i) y = gains[i] * layers[i](y);
+    return y;
+  }
+};
+
+struct Listed : Open {
+  std::list<Tensor> tensors;
+  std::list<nn::Linear> layers;
 };
 
 struct Forgetful : nn::Module {
@@ -118,6 +146,71 @@ TEST_CASE("a module is frozen and converted in place") {
   CHECK(model.level.dtype() == f64);
   CHECK(model.calls.dtype() == i64);
   CHECK_ERROR(model.to(i64), "f32 or f64", "i64");
+}
+
+TEST_CASE("a clone has the values, ties, modes and frozen parameters, and nothing in common") {
+  const Hoarder model;
+  const Tensor x = randn({3, 4});
+  model.layers[1].eval();
+  model.gains[0].requires_grad(false);
+  sum(model(x)).backward();
+  const Tensor before = detach(model(x));
+
+  const Hoarder copy = model.clone();
+  CHECK(equal(copy(x), before));
+  CHECK(names(copy.named_parameters()) == names(model.named_parameters()));
+  CHECK(copy.twin.weight.is(copy.layers[0].weight));
+  CHECK(copy.layers[0].weight.name() == "layer0.weight");
+  CHECK((copy.is_training() && !copy.layers[1].is_training() && !copy.gains[0].requires_grad()));
+  CHECK_FALSE(copy.gains[1].has_grad());
+  CHECK(gradcheck([&] { return copy(x); }, copy.parameters()).ok());
+
+  for (const Tensor& parameter : model.parameters()) parameter.assign(0);
+  model.tower.blocks.at<Residual>(0).calls.assign(7);
+  model.eval();
+  CHECK(equal(copy(x), before));
+  CHECK(equal(copy.tower.blocks.at<Residual>(0).calls, {0}));
+  CHECK(copy.tower.is_training());
+  for (const Tensor& parameter : copy.parameters()) parameter.assign(1);
+  CHECK(equal(model(x), zeros({3, 4})));
+
+  const auto outlived = nn::MLP({1, 1}).clone();
+  outlived.parameters()[0].assign(2);
+  outlived.parameters()[1].assign(1);
+  CHECK(equal(outlived(tensor({3})), {7}));
+}
+
+TEST_CASE("a clone that would share with its original is refused") {
+  Listed with_tensor, with_layer;
+  with_tensor.tensors.push_back(with_tensor.parameter("w", ones({1})));
+  with_layer.layers.push_back(with_layer.child("layer", nn::Linear(1, 1)));
+  CHECK_ERROR(nn::clone(with_tensor), "clone", "Listed", "\"w\"", "vector", at_line(__LINE__));
+  CHECK_ERROR(nn::clone(with_layer), "Listed", "Linear(1, 1)", "vector");
+  CHECK_ERROR(nn::clone<nn::Sequential>(nn::MLP({1, 1})), "MLP", "own type");
+  CHECK(nn::Linear(with_layer.layers.front()).weight.is(with_layer.parameters()[0]));
+}
+
+TEST_CASE("a summary gives each module's output shape and parameters, and changes no mode") {
+  const nn::Sequential model(nn::MLP({2, 8, 6, 4}), Residual());
+  model.at<Residual>(1).inner.requires_grad(false);
+  model[0].eval();
+  CHECK(nn::summary(model, zeros({5, 2})) ==
+        "Module                   Output  Parameters\n"
+        "Sequential               [5, 4]         130\n"
+        "  0: MLP                 [5, 4]         106\n"
+        "    0: Linear(2, 8)      [5, 8]          24\n"
+        "    1: ReLU              [5, 8]\n"
+        "    2: Linear(8, 6)      [5, 6]          54\n"
+        "    3: ReLU              [5, 6]\n"
+        "    4: Linear(6, 4)      [5, 4]          28\n"
+        "  1: Residual            [5, 4]          24\n"
+        "    inner: Linear(4, 4)  [5, 4]          20\n"
+        "130 parameters: 110 trainable, 20 frozen");
+  CHECK_ERROR(nn::summary(model, zeros({5, 3})), "Linear", "[5, 3]", at_line(__LINE__));
+  CHECK((model.is_training() && !model[0].is_training() && model[1].is_training()));
+
+  const Recurrent recurrent;
+  CHECK(contains(nn::summary(recurrent, [&] { recurrent(zeros({2}), 1); }), {"Recurrent", "[2]"}));
 }
 
 TEST_CASE("a name must be new and usable in a path") {

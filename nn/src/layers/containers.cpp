@@ -1,6 +1,7 @@
-// ModuleList and Sequential.
+// ModuleList, Sequential and Residual.
 #include <gradus/extend.hpp>
 #include <gradus/nn/containers.hpp>
+#include <gradus/pointwise.hpp>
 #include <string>
 
 namespace gradus::nn {
@@ -31,6 +32,30 @@ Tensor Sequential::forward(const Tensor& x) const {
   Tensor y = x;
   for (const NamedModule& layer : named_children()) y = call_child(layer, y);
   return y;
+}
+
+Residual::Residual(const AnyModule& body) {
+  const extend::Call call("Residual", body.where);
+  add_child("body", body);
+}
+
+Residual::Residual(const AnyModule& body, const AnyModule& shortcut) : Residual(body) {
+  const extend::Call call("Residual", shortcut.where);
+  add_child("shortcut", shortcut);
+}
+
+Tensor Residual::forward(const Tensor& x) const {
+  const extend::Call call("Residual");
+  const std::vector<NamedModule>& parts = named_children();
+  const Tensor change = call_child(parts[0], x);
+  const Tensor carried = parts.size() > 1 ? call_child(parts[1], x) : x;
+  if (change.shape() != carried.shape()) {
+    extend::fail(
+        "the body gives the shape {}, but the shortcut carries {}. Pass a second module that "
+        "brings the input to the body's shape",
+        change.shape(), carried.shape());
+  }
+  return carried + change;
 }
 
 }  // namespace gradus::nn

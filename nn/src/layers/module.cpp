@@ -100,6 +100,7 @@ void Module::add_child(std::string_view name, const AnyModule& added, ChildOptio
         added.module->describe(), name);
   }
   state_->children.push_back({std::string(name), added.module});
+  state_->child_types.push_back(added.type);
   tree.add_parent({state_, std::string(name), options.tied});
 
   // Pictures and reports can then tell "0.weight" from "2.weight".

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "layers/module_state.hpp"
+#include "layers/output_shapes.hpp"
 
 namespace gradus::nn {
 namespace {
@@ -45,10 +46,12 @@ Tensor Module::forward(const Tensor& /*x*/) const {
 Tensor Module::call_child(const NamedModule& callee, const Tensor& x) {
   const extend::Scope scope(callee.name);
   const Running inside(*callee.module);
-  return callee.module->forward(x);
+  Tensor y = callee.module->forward(x);
+  detail::OutputShapes::note(*callee.module, y);
+  return y;
 }
 
-void Module::locate_and_run(Location where, const std::function<void()>& body) const {
+void Module::locate_and_run(Location where, const std::function<Tensor()>& body) const {
   const extend::Call call("forward", where);
   const bool registered = running != nullptr && running->state_->contains(*state_);
   if (running != nullptr && !registered && would_learn(*this)) {
@@ -66,7 +69,7 @@ void Module::locate_and_run(Location where, const std::function<void()>& body) c
       return self(self, *module->state_);
     }
     const Running inside(*this);
-    body();
+    detail::OutputShapes::note(*this, body());
   };
   descend(descend, registered ? *running->state_ : *state_);
 }

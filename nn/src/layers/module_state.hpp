@@ -25,6 +25,7 @@ struct Module::State {
   std::vector<NamedTensor> parameters;
   std::vector<NamedTensor> buffers;
   std::vector<NamedModule> children;
+  std::vector<const detail::ModuleType*> child_types;
   extend::Flag training{true};
 
   // Whether `test` holds for this module or for one of its descendants.

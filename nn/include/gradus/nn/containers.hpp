@@ -1,4 +1,4 @@
-// Modules that hold other modules of any type, named "0", "1" and so on.
+// Modules that hold other modules of any type.
 #pragma once
 
 #include <fmt/ranges.h>
@@ -11,7 +11,7 @@
 
 namespace gradus::nn {
 
-/// A list of modules, for a `forward` of your own to call.
+/// A list of modules, named "0", "1" and so on, for a `forward` of your own to call.
 class ModuleList : public Module {
  public:
   /// Visits each module as a `const Module&`.
@@ -68,6 +68,21 @@ class ModuleList : public Module {
 class Sequential : public ModuleList {
  public:
   using ModuleList::ModuleList;
+
+  Tensor forward(const Tensor& x) const override;
+
+  /// `nn::clone(*this)`, which `auto` can receive.
+  [[nodiscard]] Sequential clone(Location where = Location::current()) const {
+    return nn::clone(*this, where);
+  }
+};
+
+/// x + body(x), or shortcut(x) + body(x) where the body changes the shape. The two terms must have
+/// the same shape. The children are named "body" and "shortcut".
+class Residual : public Module {
+ public:
+  explicit Residual(const AnyModule& body);
+  Residual(const AnyModule& body, const AnyModule& shortcut);
 
   Tensor forward(const Tensor& x) const override;
 };

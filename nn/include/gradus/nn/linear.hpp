@@ -22,6 +22,11 @@ class Linear : public Module {
   Tensor forward(const Tensor& x) const override;
   [[nodiscard]] std::string describe() const override;
 
+  /// `nn::clone(*this)`, which `auto` can receive.
+  [[nodiscard]] Linear clone(Location where = Location::current()) const {
+    return nn::clone(*this, where);
+  }
+
   Tensor weight;  ///< [out_features, in_features]. Change it with `assign`, not `=`.
   Tensor bias;    ///< [out_features], or undefined in a layer without one.
 };

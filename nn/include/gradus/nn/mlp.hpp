@@ -14,6 +14,11 @@ class MLP : public Sequential {
  public:
   explicit MLP(const std::vector<std::int64_t>& widths, const AnyModule& activation = ReLU{},
                Location where = Location::current());
+
+  /// `nn::clone(*this)`, which `auto` can receive.
+  [[nodiscard]] MLP clone(Location where = Location::current()) const {
+    return nn::clone(*this, where);
+  }
 };
 
 }  // namespace gradus::nn

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <gradus/print.hpp>
@@ -10,12 +11,51 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <typeinfo>
 #include <utility>
 #include <vector>
 
 namespace gradus::nn {
-
 class Module;
+}  // namespace gradus::nn
+
+namespace gradus::detail {
+
+// What it takes to copy a module whose type has been erased.
+struct ModuleType {
+  const std::type_info& id;
+  std::size_t size;
+  std::shared_ptr<const nn::Module> (*copy)(const nn::Module&);
+};
+
+template <class M>
+inline constexpr ModuleType module_type = {
+    typeid(M), sizeof(M), [](const nn::Module& module) -> std::shared_ptr<const nn::Module> {
+      return std::make_shared<const M>(dynamic_cast<const M&>(module));
+    }};
+
+class OutputShapes;
+class Cloner;
+std::shared_ptr<const nn::Module> clone_as(const ModuleType& type, const nn::Module& module,
+                                           Location where);
+
+// The tensor that a summary shows for a module's result: the result, or its first part.
+template <class Result>
+Tensor main_output(const Result& result) {
+  if constexpr (std::same_as<Result, Tensor>) {
+    return result;
+  } else if constexpr (requires { result.output; }) {
+    return main_output(result.output);
+  } else if constexpr (requires { std::get<0>(result); }) {
+    return main_output(std::get<0>(result));
+  } else {
+    return {};
+  }
+}
+
+}  // namespace gradus::detail
+
+namespace gradus::nn {
 
 /// A tensor and its path in a model, such as "encoder.0.weight".
 struct NamedTensor {
@@ -33,15 +73,35 @@ struct NamedModule {
 struct AnyModule {
   template <std::derived_from<Module> M>
   AnyModule(const M& value, Location location = Location::current())
-      : module(std::make_shared<const M>(value)), where(location) {}
+      : module(std::make_shared<const M>(value)), type(&detail::module_type<M>), where(location) {}
 
   std::shared_ptr<const Module> module;
+  const detail::ModuleType* type;
   Location where;
 };
 
 /// Options of `Module::child` and `ModuleList::push_back`.
 struct ChildOptions {
   bool tied = false;  ///< The model may hold this module already: both places share its weights.
+};
+
+/// An independent copy of `module`, with new parameters and buffers of the same values and no
+/// gradients. Ties, frozen parameters and modes carry over. A module's own type needs no code for
+/// this, as long as it keeps what it registers in members, arrays or `std::vector`s.
+template <std::derived_from<Module> M>
+M clone(const M& module, Location where = Location::current()) {
+  return dynamic_cast<const M&>(*detail::clone_as(detail::module_type<M>, module, where));
+}
+
+/// What `Module::clone` returns: it becomes the clone once it is told the type.
+struct PendingClone {
+  template <std::derived_from<Module> M>
+  operator M() const&& {
+    return dynamic_cast<const M&>(*detail::clone_as(detail::module_type<M>, original, where));
+  }
+
+  const Module& original;
+  Location where;
 };
 
 /// The base of every layer and model. It is a handle: copies share parameters, buffers and mode.
@@ -86,6 +146,11 @@ class Module {
   /// Freezes every parameter, or thaws it.
   void requires_grad(bool wanted, Location where = Location::current()) const;
 
+  /// `nn::clone(*this)`. A base class cannot know your type, so name it: `Net b = a.clone();`.
+  [[nodiscard]] PendingClone clone(Location where = Location::current()) const {
+    return {*this, where};
+  }
+
   /// Converts the parameters and the floating-point buffers, in place, to f32 or f64.
   void to(DType dtype, Location where = Location::current()) const;
 
@@ -93,7 +158,7 @@ class Module {
   // Protected, so that no layer is cut down to a bare Module. A move copies, and so leaves a
   // handle that still works.
   Module();
-  Module(const Module&) = default;
+  Module(const Module& other);
   Module& operator=(const Module&) = default;
 
   /// Registers a new variable with the value of `value`, and returns it. If `value` is a variable
@@ -121,7 +186,7 @@ class Module {
   template <std::invocable Body>
   auto call(Location where, const Body& body) const {
     std::optional<std::invoke_result_t<Body>> result;
-    locate_and_run(where, [&] { result.emplace(body()); });
+    locate_and_run(where, [&] { return detail::main_output(result.emplace(body())); });
     return *std::move(result);  // NOLINT(bugprone-unchecked-optional-access): it ran, or threw
   }
 
@@ -130,14 +195,24 @@ class Module {
 
  private:
   struct State;
+  friend class detail::Cloner;
+  friend class detail::OutputShapes;
 
-  void locate_and_run(Location where, const std::function<void()>& body) const;
+  void locate_and_run(Location where, const std::function<Tensor()>& body) const;
 
   std::shared_ptr<State> state_;
 };
 
 /// The tree of modules, one to a line.
 std::string to_string(const Module& module);
+
+/// A table of the modules in `model`, each with its number of parameters and the shape of its
+/// output for the input `x`. It runs the model in eval mode under `NoGrad`, and changes nothing.
+std::string summary(const Module& model, const Tensor& x, Location where = Location::current());
+
+/// The same for a model with other arguments, which `run` calls.
+std::string summary(const Module& model, const std::function<void()>& run,
+                    Location where = Location::current());
 
 // Argument-dependent lookup for a module searches only this namespace.
 using gradus::operator<<;
