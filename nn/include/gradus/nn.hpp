@@ -7,10 +7,15 @@
 #include <gradus/nn/convolution.hpp>
 #include <gradus/nn/data.hpp>
 #include <gradus/nn/diagram.hpp>
+#include <gradus/nn/graph.hpp>
 #include <gradus/nn/init.hpp>
 #include <gradus/nn/linear.hpp>
 #include <gradus/nn/losses.hpp>
+#include <gradus/nn/message_passing.hpp>
 #include <gradus/nn/mlp.hpp>
 #include <gradus/nn/module.hpp>
 #include <gradus/nn/optimizers.hpp>
+#include <gradus/nn/perceptron.hpp>
 #include <gradus/nn/pooling.hpp>
+#include <gradus/nn/recursive.hpp>
+#include <gradus/nn/sparse_linear.hpp>

@@ -69,7 +69,7 @@ Tensor hardtanh(const Tensor& x, double min_val, double max_val, Location where)
 
 Tensor heaviside(const Tensor& x, Location where) {
   const extend::Call call("heaviside", where);
-  return relu(sign(x));
+  return gradus::where(isnan(x), x, relu(sign(x)));
 }
 
 Tensor ReLU::forward(const Tensor& x) const {
