@@ -1,11 +1,8 @@
 // Checks, draws and trains a 784-256-128-10 network on Fashion-MNIST.
 // Usage: fashion_mnist [DATA_FOLDER [SEED]]. Where there is no data set, it learns spirals instead.
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <charconv>
-#include <chrono>
-#include <cmath>
 #include <cstdio>
 #include <filesystem>
 #include <gradus/io.hpp>
@@ -82,54 +79,16 @@ void check_and_draw(const nn::Module& model, const nn::Batch& data) {
   }
 }
 
-// One epoch's line. A terminal sees it grow, and a log gets only its last state.
-class ProgressBar {
- public:
-  ProgressBar(int epoch, std::int64_t steps) : epoch_(epoch), steps_(steps) {}
-
-  void advance(double loss) {
-    total_loss_ += loss;
-    const bool finished = ++done_ == steps_;
-    const std::int64_t filled = width * done_ / steps_;
-    const bool grew = filled > width * (done_ - 1) / steps_;
-    if (!finished && !(on_terminal_ && grew)) return;
-
-    const std::chrono::duration<double> elapsed = Clock::now() - start_;
-    fmt::print("{}epoch {:2}/{} [{:<{}}] loss {:.4f}  {:.1f} s{}", on_terminal_ ? "\r" : "", epoch_,
-               epochs, std::string(filled, '#'), width, total_loss_ / static_cast<double>(done_),
-               elapsed.count(), finished ? "\n" : "");
-    std::fflush(stdout);
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  static constexpr int width = 30;
-
-  int epoch_;
-  std::int64_t steps_;
-  std::int64_t done_ = 0;
-  double total_loss_ = 0;
-  bool on_terminal_ = isatty(STDOUT_FILENO) != 0;
-  Clock::time_point start_ = Clock::now();
-};
-
 void train(const nn::Module& model, const nn::Batch& data) {
-  const nn::Adam optimizer(model.parameters());
-  const nn::DataLoader batches(data.input, data.target,
-                               {.batch_size = batch_size, .shuffle = true});
-  const auto step = compile([&](const Tensor& x, const Tensor& labels) {
-    optimizer.zero_grad();
-    Tensor loss = nn::cross_entropy(model(x), labels);
-    loss.backward();
-    optimizer.step();
-    return loss;
-  });
-  for (int epoch = 0; epoch < epochs; ++epoch) {
-    // The rate falls along half a cosine, so that the last epochs settle.
-    optimizer.set_lr(first_lr * (1 + std::cos(std::numbers::pi * epoch / epochs)) / 2);
-    ProgressBar progress(epoch + 1, batches.size());
-    for (const auto& [x, labels] : batches) progress.advance(step(x, labels).item());
-  }
+  const nn::Adam optimizer(model.parameters(), {.lr = first_lr});
+  const auto loss = [&](const Tensor& x, const Tensor& labels) {
+    return nn::cross_entropy(model(x), labels);
+  };
+  // The rate falls along half a cosine, so that the last epochs settle.
+  nn::fit(model, optimizer, loss, data,
+          {.epochs = epochs,
+           .batch_size = batch_size,
+           .schedule = nn::CosineAnnealingLR(optimizer, epochs)});
 }
 
 double accuracy(const nn::Module& model, const nn::Batch& data) {

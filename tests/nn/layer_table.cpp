@@ -4,34 +4,10 @@
 #include <gradus/nn.hpp>
 #include <numbers>
 
-#include "support/check.hpp"
+#include "nn/check_layer.hpp"
 
 namespace gradus::test {
 namespace {
-
-// Holds `layer()` equal to `formula`, and checks its derivatives by `leaves`, eager and compiled.
-void check_layer(const std::function<Tensor()>& layer, const Tensor& formula,
-                 const std::vector<Tensor>& leaves) {
-  CHECK(near(layer(), formula));
-  CHECK(gradgradcheck(layer, leaves).ok());
-  const auto sweep = [&] {
-    for (const Tensor& leaf : leaves) leaf.zero_grad();
-    const Tensor y = layer();
-    sum(sin(y)).backward();
-    std::vector<Tensor> parts = {flatten(detach(y))};
-    for (const Tensor& leaf : leaves) parts.push_back(flatten(leaf.grad()));
-    return cat(parts);
-  };
-  const Tensor eager = sweep();
-  CHECK(near(compile(sweep)(), eager));
-}
-
-// Makes a layer f64 with no parameter at zero, and returns them after `leaves`.
-std::vector<Tensor> shaken(const nn::Module& layer, std::vector<Tensor> leaves) {
-  layer.to(f64);
-  for (const Tensor& each : layer.parameters()) leaves.push_back(nn::init::normal_(each, 0, 0.5));
-  return leaves;
-}
 
 Tensor drawn(const Shape& shape) { return variable(randn(shape, f64)); }
 
@@ -230,6 +206,14 @@ TEST_CASE("a wrong shape or option names the layer and what it expected") {
   CHECK_ERROR(nn::GATConv(1, 2, {.dropout = 2}), "GATConv", "dropout", "[0, 1]");
   CHECK_ERROR(nn::GATConv(2, 2)(transpose(x), edges, ones({7})), "GATConv", "edge weights");
   CHECK_ERROR(nn::Bilinear(5, 3, 1)(x, zeros({3})), "Bilinear", "[2, 3]", "[3]");
+  CHECK_ERROR(nn::Hopfield(4)(x), "Hopfield", "[..., 4]", "[2, 5]");
+  CHECK_ERROR(nn::BoltzmannMachine(4, 1).complete(x), "BoltzmannMachine", "[..., 4]");
+  CHECK_ERROR(nn::BoltzmannMachine(4, 1).gibbs(x, 0), "BoltzmannMachine", "sweeps");
+  CHECK_ERROR(nn::RBM(4, 0), "RBM", "hidden");
+  CHECK_ERROR(nn::RBM(4, 2).free_energy(x), "RBM", "[..., 4]", "layer_table.cpp");
+  CHECK_ERROR(nn::RBM(5, 2).contrastive_divergence(x, 1, x), "RBM", "chains", "buffer");
+  CHECK_ERROR(nn::DeepBeliefNetwork({4}), "DeepBeliefNetwork", "[4]");
+  CHECK_ERROR(nn::DeepBeliefNetwork({4, 2}).pretrain(x), "DeepBeliefNetwork", "[n, 4]");
   CHECK_ERROR(nn::NeuralTensor(0), "NeuralTensor", "features");
   CHECK_ERROR(nn::NeuralTensor(4)(x, x), "NeuralTensor", "[..., 4]", "[2, 5]");
 }

@@ -1,8 +1,8 @@
 // What every optimizer does around its rule.
 #include <algorithm>
 #include <gradus/extend.hpp>
-#include <gradus/nn/optimizers.hpp>
-#include <unordered_set>
+#include <gradus/nn/optimizer.hpp>
+#include <unordered_map>
 
 #include "checks.hpp"
 
@@ -14,37 +14,66 @@ constinit thread_local const Optimizer* stepping = nullptr;
 
 }  // namespace
 
+ParameterGroups decay_only_weights(const Module& model) {
+  ParameterGroup weights, others{.weight_decay = 0};
+  for (const Tensor& each : model.parameters()) {
+    (each.rank() >= 2 ? weights : others).params.push_back(each);
+  }
+  return {weights, others};
+}
+
 void Optimizer::Update::operator()() const {
   const extend::Call call(stepping->name_);
   for (std::size_t index = begin; index < end; ++index) {
     const Tensor& parameter = stepping->parameters_[index];
+    const Tensor& lr = stepping->rates_[stepping->settings_[index].group].current;
     // An f64 rate would widen the whole update of an f32 parameter.
-    stepping->update(index, parameter, stepping->lr_.to(parameter.dtype()));
+    stepping->update(index, parameter, lr.to(parameter.dtype()));
   }
 }
 
-Optimizer::Optimizer(const char* name, const std::vector<Tensor>& parameters, double lr,
-                     Location where)
+Optimizer::Optimizer(const char* name, const ParameterGroups& parameters, double lr,
+                     std::optional<double> weight_decay, Location where)
     : name_(name) {
   const extend::Call call(name_, where);
-  if (parameters.empty()) {
+  std::unordered_map<const void*, std::size_t> group_of;
+  std::size_t position = 0;
+  for (const ParameterGroup& group : parameters.groups) {
+    if (group.weight_decay && !weight_decay)
+      extend::fail("it has no weight_decay for a group to set");
+    const Settings settings{rates_.size(), group.weight_decay.value_or(weight_decay.value_or(0))};
+    detail::require_non_negative("weight_decay", settings.weight_decay);
+    add_rate(group.lr.value_or(lr));
+    for (const Tensor& parameter : group.params) {
+      if (!parameter.defined() || !extend::is_variable(parameter)) {
+        extend::fail("parameter {} is not a variable: make it with variable(value)", position);
+      }
+      const auto [first, is_new] = group_of.emplace(extend::identity(parameter), settings.group);
+      if (first->second != settings.group) {
+        extend::fail("parameter {} is in both group {} and group {}", position, first->second,
+                     settings.group);
+      }
+      ++position;
+      if (!is_new) continue;
+      updates_.push_back(compile(Update{parameters_.size(), parameters_.size() + 1}));
+      parameters_.push_back(parameter);
+      settings_.push_back(settings);
+    }
+  }
+  if (parameters_.empty()) {
     extend::fail("there are no parameters. A module registers its own with parameter and child");
   }
-  std::unordered_set<const void*> seen;
-  for (std::size_t index = 0; index < parameters.size(); ++index) {
-    const Tensor& parameter = parameters[index];
-    if (!parameter.defined() || !extend::is_variable(parameter)) {
-      extend::fail("parameter {} is not a variable: make it with variable(value)", index);
-    }
-    if (seen.insert(extend::identity(parameter)).second) parameters_.push_back(parameter);
-  }
-  for (std::size_t index = 0; index < parameters_.size(); ++index) {
-    updates_.push_back(compile(Update{index, index + 1}));
-  }
   updates_.push_back(compile(Update{0, parameters_.size()}));
-  lr_ = extend::buffer(Tensor(0.0), "lr");
-  state_.push_back({"lr", lr_});
-  set_lr(lr);
+}
+
+void Optimizer::add_rate(double lr) {
+  detail::require_non_negative("lr", lr);
+  const auto add = [&](std::string name) {
+    if (!rates_.empty()) name += fmt::format(".{}", rates_.size());
+    state_.push_back({name, extend::buffer(Tensor(lr), name)});
+    return state_.back().tensor;
+  };
+  rates_.push_back({.current = add("lr"), .initial = add("initial_lr")});
 }
 
 Tensor Optimizer::buffer(std::size_t index, std::string_view name, const Tensor& value,
@@ -70,12 +99,28 @@ void Optimizer::step(Location where) const {
   }
 }
 
-double Optimizer::lr(Location where) const { return lr_.item(where); }
+const Optimizer::Rate& Optimizer::rate_of(Integer group) const {
+  if (group.value < 0 || group.value >= std::ssize(rates_)) {
+    extend::fail("group {} is out of range for {} groups", group.value, rates_.size());
+  }
+  return rates_[group.value];
+}
+
+double Optimizer::lr(Integer group, Location where) const {
+  const extend::Call call("lr", where);
+  return rate_of(group).current.item();
+}
 
 void Optimizer::set_lr(double lr, Location where) const {
+  for (std::size_t group = 0; group < rates_.size(); ++group) set_lr(lr, group, where);
+}
+
+void Optimizer::set_lr(double lr, Integer group, Location where) const {
   const extend::Call call("set_lr", where);
   detail::require_non_negative("lr", lr);
-  lr_.assign(lr);
+  const Rate& rate = rate_of(group);
+  rate.current.assign(lr);
+  rate.initial.assign(lr);
 }
 
 }  // namespace gradus::nn
