@@ -1,3 +1,9 @@
 # Gradus's side of the comparison with PyTorch. conform.py says how to run it.
 gradus_add_program(conformance answer.cpp ops.cpp)
 target_compile_options(conformance PRIVATE -O0)
+
+# The same for layers, losses and optimizers, which conform_layers.py runs.
+file(GLOB subjects CONFIGURE_DEPENDS layers/*.cpp)
+gradus_add_program(layer_conformance train.cpp ${subjects})
+target_include_directories(layer_conformance PRIVATE .)
+target_compile_options(layer_conformance PRIVATE -O0)

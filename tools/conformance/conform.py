@@ -20,8 +20,7 @@ from torch import Tensor
 import peer
 from cases import Case, Cases
 from differences import Difference, reason_for
-
-DTYPES = [torch.bool, torch.uint8, torch.int64, torch.float32, torch.float64]  # in the order of gradus::DType
+from wire import as_list, read_tensors, written
 
 
 @dataclass(frozen=True)
@@ -31,15 +30,9 @@ class Answer:
     error: str = ""
 
 
-def as_list(items: Sequence[object]) -> str:
-    return " ".join(map(str, [len(items), *items]))
-
-
 def question(case: Case) -> str:
     """One line in the form that answer.cpp describes."""
-    tensors = [f"{DTYPES.index(x.dtype)} {as_list(x.shape)} {as_list(x.double().flatten().tolist())}"
-               for x in case.inputs]
-    return f"{case.op} {as_list(case.integers)} {as_list(tensors)}\n"
+    return f"{case.op} {as_list(case.integers)} {written(case.inputs)}\n"
 
 
 def read_answer(line: str) -> Answer:
@@ -47,15 +40,7 @@ def read_answer(line: str) -> Answer:
     if verdict == "error":
         return Answer(error=rest)
     words = iter(rest.split())
-
-    def read_tensor() -> Tensor:
-        dtype = DTYPES[int(next(words))]
-        shape = [int(next(words)) for _ in range(int(next(words)))]
-        values = [float(next(words)) for _ in range(int(next(words)))]
-        return torch.tensor(values, dtype=torch.float64).to(dtype).reshape(shape)
-
-    results, gradients = ([read_tensor() for _ in range(int(next(words)))] for _ in range(2))
-    return Answer(results, gradients)
+    return Answer(read_tensors(words), read_tensors(words))
 
 
 def ask_gradus(program: str, cases: Sequence[Case]) -> list[Answer]:
