@@ -41,5 +41,6 @@ Rows shape_rows();
 Rows indexing_rows();
 Rows algebra_rows();
 Rows window_rows();
+Rows fused_rows();
 
 }  // namespace gradus::test

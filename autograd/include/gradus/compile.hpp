@@ -82,7 +82,7 @@ void take_apart(const T& nest, std::pmr::vector<Tensor>& tensors,
     settings.push_back(std::ssize(nest));
     for (const auto& each : nest) take_apart(each, tensors, settings);
   } else if constexpr (TupleLike<T>) {
-    std::apply([&](const auto&... each) { (take_apart(each, tensors, settings), ...); }, nest);
+    on_members([&](const auto&... each) { (take_apart(each, tensors, settings), ...); }, nest);
   } else if constexpr (std::floating_point<T>) {
     settings.push_back(std::bit_cast<std::int64_t>(static_cast<double>(nest)));
   } else {

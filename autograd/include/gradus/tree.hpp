@@ -23,6 +23,15 @@ inline constexpr bool is_vector<std::vector<T>> = true;
 template <class T>
 concept TupleLike = requires { std::tuple_size<T>::value; };
 
+// std::apply, for a struct with a `get` of its own too.
+template <class F, TupleLike T>
+decltype(auto) on_members(const F& f, const T& nest) {
+  return [&]<std::size_t... i>(std::index_sequence<i...>) -> decltype(auto) {
+    using std::get;
+    return f(get<i>(nest)...);
+  }(std::make_index_sequence<std::tuple_size_v<T>>());
+}
+
 template <class T>
 constexpr bool holds_tensors() {
   if constexpr (is_vector<T>) {
@@ -47,7 +56,7 @@ auto map_tensors(const T& nest, const F& f) {
     for (const auto& each : nest) mapped.push_back(map_tensors(each, f));
     return mapped;
   } else if constexpr (TupleLike<T>) {
-    return std::apply(
+    return on_members(
         [&](const auto&... each) {
           using Mapped = std::tuple<decltype(map_tensors(each, f))...>;
           constexpr bool keeps_type =
@@ -99,7 +108,7 @@ auto call_with(F& f, const X& x, const Rest&... rest) {
   if constexpr (!Spreads<F, X, Rest...>) {
     return as_nest(f(x, rest...));
   } else {
-    return std::apply([&](const auto&... each) { return as_nest(f(each..., rest...)); }, x);
+    return on_members([&](const auto&... each) { return as_nest(f(each..., rest...)); }, x);
   }
 }
 

@@ -43,7 +43,9 @@ Index work_of(const Program& program, const Kernel& kernel) {
     return work;
   }
   for (const ValueId input : first.inputs) work += checked_count(program.code[input].shape);
-  if (!is_product(program, kernel)) return (work + count) * (first.op->checks_values ? 8 : 1);
+  const bool is_involved = first.op->checks_values || first.op->family == Family::fused ||
+                           first.op->family == Family::general;
+  if (!is_product(program, kernel)) return (work + count) * (is_involved ? 8 : 1);
   const Index depth = program.code[first.inputs[0]].shape[-1 - first.attributes[0]];
   return std::max(count * depth / kernels::multiply_adds_per_unit, (work + count) / 2);
 }

@@ -2,6 +2,7 @@
 #include "ops/batch.hpp"
 
 #include <gradus/rearrange.hpp>
+#include <gradus/reduce.hpp>
 #include <string_view>
 
 #include "graph/apply.hpp"
@@ -40,6 +41,19 @@ Tensor batch_pointwise(const Op& op, const Batch& batch) {
   pool::Vector<Tensor> operands;
   for (std::size_t i = 0; i < batch.inputs.size(); ++i) operands.push_back(batch.aligned(i, rank));
   return apply_to(op, operands, {});
+}
+
+Tensor batch_row_by_row(const Op& op, const Batch& batch) {
+  std::vector<Tensor> results;
+  // With no rows, their sum stands in for one, to give the result its shape.
+  for (Index row = 0; row < std::max<Index>(batch.rows, 1); ++row) {
+    pool::Vector<Tensor> operands;
+    for (const auto& [tensor, has_rows] : batch.inputs) {
+      operands.push_back(!has_rows ? tensor : batch.rows > 0 ? tensor[row] : sum(tensor, 0));
+    }
+    results.push_back(apply_to(op, operands, batch.attributes));
+  }
+  return batch.rows > 0 ? stack(results) : slice(stack(results), 0, 0, 0);
 }
 
 Tensor apply_batched(const Op& op, const Batch& batch) {

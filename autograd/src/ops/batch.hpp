@@ -33,4 +33,7 @@ Tensor apply_batched(const Op& op, const Batch& batch);
 // The rule of an op whose inputs broadcast against one another.
 Tensor batch_pointwise(const Op& op, const Batch& batch);
 
+// The rule of an op that does so much in one row that a loop over the rows costs little more.
+Tensor batch_row_by_row(const Op& op, const Batch& batch);
+
 }  // namespace gradus::detail

@@ -24,3 +24,9 @@
 #include <gradus/nn/recursive.hpp>
 #include <gradus/nn/schedules.hpp>
 #include <gradus/nn/sparse_linear.hpp>
+#include <gradus/nn/attention.hpp>
+#include <gradus/nn/dropout.hpp>
+#include <gradus/nn/embedding.hpp>
+#include <gradus/nn/normalization.hpp>
+#include <gradus/nn/recurrent.hpp>
+#include <gradus/nn/transformer.hpp>

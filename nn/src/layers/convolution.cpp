@@ -14,9 +14,9 @@ constexpr const char* conv_name(int axes) { return axes == 1 ? "Conv1d" : "Conv2
 // [in or out, the other / groups, kernel_size...], after the checks that all convolutions share.
 Shape filter_shape(Integer in, Integer out, const Integers& kernel_size, const auto& options,
                    int axes, bool is_transposed) {
-  detail::require_at_least("in_channels", in, 1);
-  detail::require_at_least("out_channels", out, 1);
-  detail::require_at_least("groups", options.groups, 1);
+  detail::require_at_least("in_channels", in.value, 1);
+  detail::require_at_least("out_channels", out.value, 1);
+  detail::require_at_least("groups", options.groups.value, 1);
   detail::require_floating("dtype", options.dtype);
   for_each_axis("stride", options.stride, axes, 1);
   for_each_axis("padding", options.padding, axes, 0);

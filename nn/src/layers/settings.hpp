@@ -13,15 +13,6 @@
 
 namespace gradus::detail {
 
-inline void require_at_least(std::string_view name, Integer value, std::int64_t least) {
-  if (value.value < least)
-    extend::fail("{} must be at least {}, but is {}", name, least, value.value);
-}
-
-inline void require_probability(std::string_view name, double value) {
-  if (!(value >= 0 && value <= 1)) extend::fail("{} must be from 0 to 1, but is {}", name, value);
-}
-
 // A setting of a window, once for each of its 1 or 2 axes.
 inline std::vector<std::int64_t> for_each_axis(std::string_view name, const Integers& setting,
                                                int axes, std::int64_t least) {

@@ -1,0 +1,64 @@
+// Walking a contiguous run of any length vector by vector, for one SIMD target.
+
+#if defined(GRADUS_RUNS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef GRADUS_RUNS_INL
+#undef GRADUS_RUNS_INL
+#else
+#define GRADUS_RUNS_INL
+#endif
+
+#include "base/view.hpp"
+#include "kernels/simd_math-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace gradus::detail::HWY_NAMESPACE {
+
+// The first vector of the `count` elements of a run from `start` on. It touches none beyond them.
+template <class T>
+struct Stretch {
+  static constexpr SimdMath<T> m{};
+  static constexpr Index lanes = SimdMath<T>::lanes;
+
+  [[nodiscard]] HWY_INLINE Vector<T> load(const T* run) const {
+    if (HWY_LIKELY(count >= lanes)) return m.load(run + start);
+    std::array<T, lanes> padded{};
+    copy(run + start, count, padded.data());
+    return m.load(padded.data());
+  }
+
+  HWY_INLINE void store(Vector<T> x, T* run) const {
+    if (HWY_LIKELY(count >= lanes)) return m.store(x, run + start);
+    std::array<T, lanes> padded;
+    m.store(x, padded.data());
+    copy(padded.data(), count, run + start);
+  }
+
+  HWY_INLINE void advance() { *this = {start + lanes, count - lanes}; }
+
+  static HWY_NOINLINE void copy(const T* from, Index size, T* to) { std::copy_n(from, size, to); }
+
+  Index start, count;
+};
+
+// The sum of `term(stretch)` over a run. Long runs add up in f64.
+template <class T, class Term>
+HWY_INLINE T sum_along(Index count, const Term& term) {
+  constexpr Index lanes = Stretch<T>::lanes;
+  const hn::ScalableTag<T> tag;
+  double total = 0;
+  for (Index j = 0; j < count;) {
+    Vector<T> sums = 0;
+    for (const Index end = std::min(count, j + 32 * lanes); j < end; j += lanes) {
+      const Vector<T> next = term(Stretch<T>{j, count - j});
+      sums = sums + (j + lanes <= count ? next.raw
+                                        : hn::IfThenElseZero(hn::FirstN(tag, count - j), next.raw));
+    }
+    total += hn::GetLane(hn::SumOfLanes(tag, sums.raw));
+  }
+  return static_cast<T>(total);
+}
+
+}  // namespace gradus::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
