@@ -236,7 +236,8 @@ struct Multiplier {
     }
 
     const bool starts_from_bias = product.start.data != nullptr && product.start.row_stride == 0;
-    if (product.n == 1 && product.a.row_stride == 1 && !starts_from_bias) {
+    if (product.n == 1 && product.a.row_stride == 1 && product.c.row_stride == 1 &&
+        !starts_from_bias) {
       product = product.transposed();
     }
     if (work < 2 * work_per_thread) return multiply_either_way(product);
