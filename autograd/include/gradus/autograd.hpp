@@ -5,6 +5,7 @@
 #include <gradus/convolution.hpp>
 #include <gradus/create.hpp>
 #include <gradus/custom_op.hpp>
+#include <gradus/device.hpp>
 #include <gradus/draw.hpp>
 #include <gradus/dtype.hpp>
 #include <gradus/error.hpp>

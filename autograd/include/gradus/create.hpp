@@ -55,6 +55,14 @@ Tensor zeros(const Shape& shape, DType dtype = default_dtype(),
 Tensor ones(const Shape& shape, DType dtype = default_dtype(),
             Location where = Location::current());
 
+/// The same with the shape, the dtype and the device of `t`.
+Tensor full_like(const Tensor& t, Number value, Location where = Location::current());
+Tensor zeros_like(const Tensor& t, Location where = Location::current());
+Tensor ones_like(const Tensor& t, Location where = Location::current());
+
+/// Zeros of any shape, with the dtype and the device of `t`.
+Tensor new_zeros(const Tensor& t, const Shape& shape, Location where = Location::current());
+
 /// The numbers from `start` (or 0) up to but not including `stop`, `step` (or 1) apart. Without a
 /// dtype, integers give i64 and anything else the default float type.
 Tensor arange(Number stop, std::optional<DType> dtype = {}, Location where = Location::current());

@@ -109,8 +109,9 @@ bool is_buffer(const Tensor& t, Location where = Location::current());
 /// An address that two handles share exactly when they are the same tensor: a key for sets.
 const void* identity(const Tensor& t);
 
-/// Converts a variable or a buffer, and its gradient, so that every handle to it sees `dtype`.
+/// Converts a variable or a buffer, and its gradient, so that every handle to it sees the change.
 void convert_in_place(const Tensor& leaf, DType dtype, Location where = Location::current());
+void convert_in_place(const Tensor& leaf, Device device, Location where = Location::current());
 
 /// a * b, except that an exact zero on either side gives zero, even against infinity or NaN. This
 /// is the product of the chain rule.

@@ -25,6 +25,8 @@ template <class T>
 inline constexpr bool prints_as_text = false;
 template <>
 inline constexpr bool prints_as_text<DType> = true;
+template <>
+inline constexpr bool prints_as_text<Device> = true;
 
 std::ostream& write_text(std::ostream& stream, std::string_view text);
 

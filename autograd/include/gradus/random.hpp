@@ -18,6 +18,10 @@ Tensor rand(const Shape& shape, DType dtype = default_dtype(),
 Tensor randn(const Shape& shape, DType dtype = default_dtype(),
              Location where = Location::current());
 
+/// The same with the shape, the dtype and the device of `t`. A GPU draws what the CPU would.
+Tensor rand_like(const Tensor& t, Location where = Location::current());
+Tensor randn_like(const Tensor& t, Location where = Location::current());
+
 /// Uniform i64 from `low` (or 0) up to but not including `high`.
 Tensor randint(Integer high, const Shape& shape, Location where = Location::current());
 Tensor randint(Integer low, Integer high, const Shape& shape, Location where = Location::current());

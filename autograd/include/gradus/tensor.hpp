@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <gradus/device.hpp>
 #include <gradus/dtype.hpp>
 #include <gradus/error.hpp>
 #include <gradus/number.hpp>
@@ -58,6 +59,7 @@ class Tensor {
 
   [[nodiscard]] Shape shape(Location where = Location::current()) const;
   [[nodiscard]] DType dtype(Location where = Location::current()) const;
+  [[nodiscard]] Device device(Location where = Location::current()) const;
   [[nodiscard]] int rank(Location where = Location::current()) const;
   [[nodiscard]] std::int64_t numel(Location where = Location::current()) const;
 
@@ -74,6 +76,9 @@ class Tensor {
   /// The same values in another dtype. Floats truncate toward zero on the way to an integer type,
   /// and stop at its limits. Gradients pass between f32 and f64.
   [[nodiscard]] Tensor to(DType dtype, Location where = Location::current()) const;
+
+  /// The same values on another device. Gradients come back the same way.
+  [[nodiscard]] Tensor to(Device device, Location where = Location::current()) const;
 
   /// Entry `index` of the first axis, without that axis and without a copy; -1 is the last.
   Tensor operator[](Subscript index) const;
@@ -104,7 +109,7 @@ class Tensor {
   /// Forgets the gradient.
   void zero_grad(Location where = Location::current()) const;
 
-  /// Gives a variable or a buffer the value of `value`, converted to its own dtype. The shapes must
+  /// Gives a variable or a buffer the value of `value`, in its own dtype and on its own device. The shapes must
   /// be equal, unless `value` is a scalar. Tensors computed earlier keep their values.
   void assign(const Operand& value) const;
 

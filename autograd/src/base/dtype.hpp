@@ -7,6 +7,8 @@
 #include <gradus/dtype.hpp>
 #include <limits>
 
+#include "base/convert.hpp"
+
 namespace gradus::detail {
 
 constexpr std::int64_t size_of(DType dtype) { return dtype == f32 ? 4 : dtype <= u8 ? 1 : 8; }
@@ -22,18 +24,6 @@ constexpr auto with_element_type(DType dtype, Action action) {
   if (dtype == i64) return action(std::int64_t{});
   if (dtype == u8) return action(std::uint8_t{});
   return action(bool{});
-}
-
-// A cast that is defined everywhere: a float stops at an integer type's limits, and NaN gives 0.
-template <class To, class From>
-To convert(From value) {
-  if constexpr (std::floating_point<From> && std::integral<To> && !std::same_as<To, bool>) {
-    using Limits = std::numeric_limits<To>;
-    if (std::isnan(value)) return 0;
-    if (value >= static_cast<From>(Limits::max())) return Limits::max();
-    if (value <= static_cast<From>(Limits::min())) return Limits::min();
-  }
-  return static_cast<To>(value);
 }
 
 // Fails unless `dtype` is f32 or f64. `what` is the subject of the message.

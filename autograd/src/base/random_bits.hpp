@@ -1,10 +1,11 @@
-// Counter-based random bits: number i of a draw depends only on the draw's key and on i, so threads
-// can fill any part of it in any order.
+// Counter-based random numbers: number i of a draw depends only on the draw's key and on i, so
+// threads, or a GPU, can fill any part of it in any order.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
-#include <span>
-#include <vector>
+#include <limits>
+#include <numbers>
 
 namespace gradus::detail {
 
@@ -21,25 +22,26 @@ constexpr std::uint64_t random_bits(std::uint64_t key, std::uint64_t position) {
   return bits;
 }
 
-// A place in the sequence of keys.
-struct KeyStream {
-  std::uint64_t seed = 0;
-  std::uint64_t draws = 0;
-  std::span<const std::uint64_t> given = {};  // the first keys, if they are to be repeated
-  bool was_reseeded = false;
+// On [0, 1): as many of the top bits as T holds exactly, so that nothing rounds up to 1.
+template <class T>
+T random_uniform(std::uint64_t key, std::uint64_t position) {
+  constexpr unsigned digits = std::numeric_limits<T>::digits;
+  return static_cast<T>(static_cast<std::int64_t>(random_bits(key, position) >> (64 - digits))) /
+         static_cast<T>(std::int64_t{1} << digits);
+}
+
+template <class T>
+struct NormalPair {
+  T even, odd;
 };
 
-// While it is set, it receives each key that this thread takes.
-using KeyLog = std::vector<std::uint64_t>;
-extern constinit thread_local KeyLog* key_log;
-
-// While it is set, this thread takes its keys from there and leaves the shared stream alone.
-extern constinit thread_local KeyStream* private_keys;
-
-// Where this thread's next key would come from.
-KeyStream current_key_stream();
-
-// The key of a new draw.
-std::uint64_t next_key();
+// The Box-Muller transform: two uniform numbers give a point of the plane, and so two normal ones.
+template <class T>
+NormalPair<T> random_normals(std::uint64_t key, std::uint64_t even_position) {
+  const auto height = static_cast<T>(1 - random_uniform<double>(key, even_position));
+  const T radius = std::sqrt(-2 * std::log(height));
+  const T angle = 2 * static_cast<T>(std::numbers::pi) * random_uniform<T>(key, even_position + 1);
+  return {radius * std::cos(angle), radius * std::sin(angle)};
+}
 
 }  // namespace gradus::detail

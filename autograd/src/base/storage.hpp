@@ -19,14 +19,19 @@ class Storage {
   explicit Storage(std::int64_t bytes) {
     const auto size =
         pool::class_of(sizeof(Header) + 2 * alignment + static_cast<std::size_t>(bytes));
-    header_ = new (pool::allocate(size)) Header{Counter(1), bytes, size, false};
+    header_ = new (pool::allocate(size)) Header{Counter(1), bytes, size, Kind::own};
   }
 
-  // Holds no elements, but keeps the owner of some other memory alive.
-  explicit Storage(std::shared_ptr<const void> owner) : Storage(sizeof owner) {
+  // Holds no elements, but keeps the owner of some of the user's memory alive.
+  explicit Storage(std::shared_ptr<const void> owner) : Storage(std::move(owner), 0) {
+    header_->kind = Kind::borrowed;
+  }
+
+  // The same for `bytes` of a device's memory, which is the engine's own.
+  Storage(std::shared_ptr<const void> owner, std::int64_t bytes) : Storage(sizeof owner) {
     new (data()) Owner(std::move(owner));
-    header_->bytes = 0;
-    header_->is_borrowed = true;
+    header_->bytes = bytes;
+    header_->kind = Kind::on_device;
   }
 
   Storage(const Storage& other) : header_(other.header_) {
@@ -39,14 +44,14 @@ class Storage {
   }
   ~Storage() {
     if (header_ == nullptr || !header_->owners.drop(1)) return;
-    if (header_->is_borrowed) std::destroy_at(data<Owner>());
+    if (header_->kind != Kind::own) std::destroy_at(data<Owner>());
     pool::deallocate(header_, header_->size);
   }
 
   explicit operator bool() const { return header_ != nullptr; }
-  [[nodiscard]] bool is_borrowed() const { return header_ != nullptr && header_->is_borrowed; }
+  [[nodiscard]] bool is_borrowed() const { return header_ != nullptr && header_->kind == Kind::borrowed; }
   [[nodiscard]] bool is_shared() const {
-    return header_ != nullptr && (header_->owners.get() > 1 || header_->is_borrowed);
+    return header_ != nullptr && (header_->owners.get() > 1 || is_borrowed());
   }
   [[nodiscard]] std::int64_t bytes() const { return header_ != nullptr ? header_->bytes : 0; }
 
@@ -61,11 +66,13 @@ class Storage {
 
   using Owner = std::shared_ptr<const void>;
 
+  enum class Kind : std::uint8_t { own, borrowed, on_device };
+
   struct Header {
     Counter owners;
     std::int64_t bytes;
     pool::SizeClass size;
-    bool is_borrowed;
+    Kind kind;
   };
 
   Header* header_ = nullptr;

@@ -53,8 +53,8 @@ Axes checked_axes(Sizes axes, Sizes dims) {
 
 // Only the first `rank` sizes and strides are ever read, and every op makes a Layout.
 // NOLINTBEGIN(*-member-init)
-Layout::Layout(DType element_type, Sizes dims)
-    : dtype(element_type), rank(static_cast<int>(dims.size())), is_view(false) {
+Layout::Layout(DType element_type, Sizes dims, Device place)
+    : dtype(element_type), device(place), rank(static_cast<int>(dims.size())), is_view(false) {
   if (rank > max_rank) fail("the result would have rank {}: the limit is {}", rank, max_rank);
   checked_count(dims);
   Index stride = 1;
@@ -65,7 +65,7 @@ Layout::Layout(DType element_type, Sizes dims)
   }
 }
 
-Layout::Layout(const View& view) : dtype(view.dtype), rank(view.rank), is_view(true) {
+Layout::Layout(const View& view) : dtype(view.dtype), device(view.device), rank(view.rank), is_view(true) {
   for (int axis = 0; axis < rank; ++axis) {
     sizes[axis] = view.sizes[axis];
     strides[axis] = view.strides[axis];
@@ -92,7 +92,8 @@ View Layout::form() const& {
           .count = count,
           .rank = static_cast<std::uint8_t>(rank),
           .dtype = dtype,
-          .dense = dense || count == 0};
+          .dense = dense || count == 0,
+ .device = device};
 }
 
 void Layout::narrow(Index axis, Index start, Index size) {

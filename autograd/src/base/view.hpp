@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <gradus/device.hpp>
 #include <gradus/shape.hpp>
 #include <span>
 
@@ -31,6 +32,7 @@ struct View {
   std::uint8_t rank;
   DType dtype;
   bool dense;  // row-major, with no gaps and no repeats
+  Device device;
 
   [[nodiscard]] Sizes dims() const { return {sizes, rank}; }
   [[nodiscard]] Shape shape() const { return Shape(dims()); }
@@ -53,7 +55,7 @@ inline bool same_shape(const View& a, const View& b) {
 // The description of an array, without its memory.
 struct Layout {
   // A dense array. Fails on a negative or absurd size.
-  Layout(DType element_type, Sizes dims);
+  Layout(DType element_type, Sizes dims, Device place = cpu);
 
   // The elements that `view` has, to be rearranged by the edits below.
   explicit Layout(const View& view);
@@ -75,6 +77,7 @@ struct Layout {
   void broadcast_to(Sizes target);
 
   DType dtype;
+  Device device;
   int rank;
   bool is_view;  // the strides and the offset refer to another array's memory
   Index offset = 0;

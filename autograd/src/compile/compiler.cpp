@@ -88,7 +88,8 @@ class Compiler {
     if (plan == nullptr) {
       fail(
           "the latest call has no plan: it simply ran the function, which joins a graph outside "
-          "itself or meets a hook or a seed. For inference, call it under NoGrad");
+          "itself, meets a hook or a seed, or waits for the GPU. For inference, call it under "
+          "NoGrad");
     }
     return view == PlanView::dot ? plan_dot(*plan) : plan_text(*plan, view == PlanView::profile);
   }
@@ -100,6 +101,7 @@ class Compiler {
       if (!on || entry->plan == nullptr) continue;
       entry->plan->profiled_calls = 0;
       for (auto& time : entry->plan->nanoseconds) time = 0;
+      if (entry->plan->script != nullptr) entry->plan->script->forget_times();
     }
   }
 

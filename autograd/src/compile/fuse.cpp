@@ -5,6 +5,7 @@
 #include <numeric>
 #include <queue>
 
+#include "kernels/functions.hpp"
 #include "ops/pointwise_family.hpp"
 
 namespace gradus::detail {
@@ -16,8 +17,7 @@ constexpr Index wide_outer_product = 128;
 // A longer chain keeps so many tiles for its backward pass that they would not fit the cache.
 constexpr std::size_t longest_chain = 256;
 
-template <class F>
-constexpr kernels::Function function_of{formulas::AllFormulas::position<F>};
+using kernels::function_of;
 
 class Groups {
  public:
@@ -42,8 +42,8 @@ class Groups {
 
 class Fuser {
  public:
-  Fuser(const Program& program, const Placement& placement)
-      : program_(program), placement_(placement), groups_(program.code.size()) {
+  Fuser(const Program& program, const Placement& placement, Device device)
+      : program_(program), placement_(placement), device_(device), groups_(program.code.size()) {
     for (ValueId id = 0; id < program.code.size(); ++id) {
       elementwise_.push_back(needs_kernel(id) ? as_elementwise(program, id) : std::nullopt);
     }
@@ -51,7 +51,9 @@ class Fuser {
   }
 
   [[nodiscard]] bool needs_kernel(ValueId id) const {
-    return program_.code[id].origin == Origin::computed && !placement_.is_view(id);
+    const Instruction& instruction = program_.code[id];
+    return instruction.origin == Origin::computed && instruction.device == device_ &&
+           !placement_.is_view(id);
   }
 
   // As close to the program's own order as the groups allow, which keeps lifetimes short.
@@ -125,6 +127,7 @@ class Fuser {
 
   const Program& program_;
   const Placement& placement_;
+  Device device_;
   std::vector<std::optional<Elementwise>> elementwise_;
   Groups groups_;
 };
@@ -144,7 +147,7 @@ std::optional<Elementwise> as_elementwise(const Program& program, ValueId id) {
   if (!is_floating(dtype)) return std::nullopt;
   if (is_conversion(op)) return Elementwise{function_of<formulas::Same>, dtype, 1};
   if (op.family == Family::bilinear && instruction.inputs.size() == 2 &&
-      instruction.shape[-1] >= wide_outer_product &&
+      instruction.device == cpu && instruction.shape[-1] >= wide_outer_product &&
       program.code[instruction.inputs[0]].shape[-1 - instruction.attributes[0]] == 1) {
     return Elementwise{function_of<formulas::Mul>, dtype, 1};
   }
@@ -160,10 +163,12 @@ Placed operand_of(const Program& program, const Placement& placement, ValueId id
   return operand;
 }
 
-Fusion::Fusion(const Program& program, const Placement& placement)
-    : kernels(Fuser(program, placement).ordered_kernels()),
+Fusion::Fusion(const Program& program, const Placement& placement, Device device)
+    : kernels(Fuser(program, placement, device).ordered_kernels()),
       kernel_of(program.code.size(), no_value),
       is_stored(placement.is_output) {
+  for (ValueId id = 0; id < kernel_of.size(); ++id)
+    is_stored[id] = is_stored[id] || placement.is_sent[id];
   for (std::uint32_t kernel = 0; kernel < kernels.size(); ++kernel) {
     for (const ValueId member : kernels[kernel].members) {
       kernel_of[member] = kernel;

@@ -25,7 +25,8 @@ struct Kernel {
 };
 
 struct Fusion {
-  Fusion(const Program& program, const Placement& placement);
+  // Of the instructions whose results lie on `device`.
+  Fusion(const Program& program, const Placement& placement, Device device = cpu);
 
   std::vector<Kernel> kernels;           // each after those whose results it reads
   std::vector<std::uint32_t> kernel_of;  // by value; `no_value` for a view or an input

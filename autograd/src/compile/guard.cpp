@@ -13,13 +13,14 @@ Key key_of(const Invocation& invocation) {
   for (const Tensor& argument : invocation.tensors) size += 1 + view_of(argument).rank;
   Key key(size);
   Index* next = key.data();
-  *next++ = Index{get_num_threads()} << 16 | static_cast<Index>(default_dtype()) << 8 |
-            Index{modes.tracking};
+  *next++ = Index{get_num_threads()} << 16 | Index{is_tf32_allowed()} << 1 |
+            static_cast<Index>(default_dtype()) << 8 | Index{modes.tracking};
   *next++ = std::bit_cast<Index>(&kernels::loops_of(0));  // differs by SIMD target
   for (const Tensor& argument : invocation.tensors) {
     const Node& node = node_of(argument);
-    *next++ = Index{node.value.rank} << 24 | static_cast<Index>(node.value.dtype) << 16 |
-              static_cast<Index>(node.role) << 8 | Index{node.is_number} << 1 | Index{node.tracked};
+    *next++ = static_cast<Index>(node.value.device) << 32 | Index{node.value.rank} << 24 |
+              static_cast<Index>(node.value.dtype) << 16 | static_cast<Index>(node.role) << 8 |
+              Index{node.is_number} << 1 | Index{node.tracked};
     for (const Index extent : node.value.dims()) *next++ = extent;
   }
   for (const Index setting : invocation.settings) *next++ = setting;
@@ -39,7 +40,8 @@ bool find_leaves(const Program& program, std::span<const Tensor> arguments,
       has_gradient = node->annex->gradient.defined();
     }
     if (node->tracked != leaf.tracked || node->value.dtype != leaf.dtype ||
-        has_gradient != leaf.has_gradient || node->has_hooks() != leaf.has_hooks) {
+        node->value.device != leaf.device || has_gradient != leaf.has_gradient ||
+        node->has_hooks() != leaf.has_hooks) {
       return false;
     }
   }

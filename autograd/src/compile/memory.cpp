@@ -78,10 +78,14 @@ std::vector<bool> find_overwrites(const Program& program, const Placement& place
       last_check = Use{kernel, false};
   }
 
+  const bool uses_device = program.uses_device();
   std::vector<bool> overwrites;
   for (const Output& output : program.outputs) {
     overwrites.push_back(false);
     if (output.kind == Output::result || output.value == no_value) continue;
+    // A device's script sees to its own outputs. It runs last, and may still fail.
+    overwrites.back() = program.code[output.value].device != cpu;
+    if (uses_device) continue;
     const ValueId buffer = placement[output.value].buffer;
     const std::uint32_t writer = fusion.kernel_of[buffer];
     if (last_check) {
@@ -178,7 +182,8 @@ Memory::Memory(const Program& program, const Placement& placement, const Fusion&
     }
     for (const Read& read : schedule.slots[kernel].reads) {
       const ValueId buffer = read.buffer;
-      if (offsets[buffer] == elsewhere || placement.is_output[buffer] || is_released[buffer] ||
+      if (offsets[buffer] == elsewhere || placement.is_output[buffer] ||
+          placement.is_sent[buffer] || is_released[buffer] ||
           uses.of(buffer).back().kernel != kernel) {
         continue;
       }

@@ -13,7 +13,7 @@ Placed place(const Program& program, const std::vector<Placed>& earlier) {
     return {id, Layout(view_of(program.constants[instruction.index]))};
   }
   if (instruction.origin != Origin::computed)
-    return {id, Layout(instruction.dtype, instruction.shape)};
+    return {id, Layout(instruction.dtype, instruction.shape, instruction.device)};
 
   pool::Vector<View> views;
   pool::Vector<const View*> pointers;
@@ -21,6 +21,7 @@ Placed place(const Program& program, const std::vector<Placed>& earlier) {
   for (const ValueId input : instruction.inputs)
     pointers.push_back(&views.emplace_back(earlier[input].view()));
   Layout layout = instruction.op->infer({pointers, instruction.attributes});
+  layout.device = instruction.device;
   if (!layout.is_view) return {id, layout};
   const Placed& source = earlier[instruction.inputs[0]];
   layout.offset += source.layout.offset;
@@ -50,6 +51,12 @@ Placement::Placement(Program& program) {
       values.push_back(place(program, values));
     }
     is_output[values[output.value].buffer] = true;
+  }
+  is_sent.resize(values.size());
+  for (const Instruction& instruction : program.code) {
+    for (const ValueId input : instruction.inputs) {
+      if (program.code[input].device != instruction.device) is_sent[values[input].buffer] = true;
+    }
   }
 }
 

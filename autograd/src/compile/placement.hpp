@@ -26,6 +26,7 @@ struct Placement {
 
   std::vector<Placed> values;
   std::vector<bool> is_output;  // by buffer
+  std::vector<bool> is_sent;    // by buffer: it is on the CPU, and a device reads it
 };
 
 }  // namespace gradus::detail

@@ -22,6 +22,7 @@ Plan::Plan(const Program& recorded, int most_threads)
       fusion(program, placement),
       schedule(program, placement, fusion, most_threads),
       memory(program, placement, fusion, schedule),
+      script(device_script(program, placement)),
       nanoseconds(fusion.kernels.size()) {
   const int threads = schedule.threads;
   std::uint32_t current = no_value;

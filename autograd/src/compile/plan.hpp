@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "compile/device_script.hpp"
 #include "compile/task.hpp"
 
 namespace gradus::detail {
@@ -20,6 +21,7 @@ struct Plan {
   Fusion fusion;
   Schedule schedule;
   Memory memory;
+  std::unique_ptr<kernels::Script> script;  // for a device, after the phases; or null
   std::vector<Phase> phases;
   Index scratch_bytes = 0;       // for each thread
   std::vector<ValueId> entries;  // the values that each call brings

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "base/parallel.hpp"
-#include "base/random_bits.hpp"
+#include "base/random_keys.hpp"
 #include "graph/make_node.hpp"
 #include "kernels/copy.hpp"
 
@@ -14,9 +14,10 @@ namespace gradus::detail {
 namespace {
 
 // The node that an output replaces, if its elements can be written with nobody else seeing that.
-Node* overwritable(Node& leaf, Output::Kind kind, DType dtype) {
+Node* overwritable(Node& leaf, Output::Kind kind, const Layout& layout) {
   Node* node = kind == Output::leaf ? &leaf : Access::node(leaf.annex->gradient);
-  if (node == nullptr || node->value.dtype != dtype) return nullptr;
+  if (node == nullptr || node->value.dtype != layout.dtype || node->value.device != layout.device)
+    return nullptr;
   if (kind == Output::leaf) return node->storage.is_shared() ? nullptr : node;
   const bool is_whole = !node->storage || node->storage.bytes() == node->value.bytes();
   return node->is_exclusive() && is_whole ? node : nullptr;
@@ -44,6 +45,7 @@ class AllLocked {
 Frame::Frame(const Plan& plan)
     : plan_(plan),
       memory_(plan.memory.arena_bytes + plan.schedule.threads * plan.scratch_bytes),
+      runner_(plan.script != nullptr ? plan.script->runner() : nullptr),
       buffers_(plan.program.code.size()),
       keys_(plan.program.draws) {
   for (ValueId id = 0; id < buffers_.size(); ++id) {
@@ -58,7 +60,8 @@ Frame::Frame(const Plan& plan)
     const ValueId buffer = clears ? no_value : plan.placement[output.value].buffer;
     const Layout layout = clears ? Layout(f32, {})
                                  : Layout(plan.program.code[output.value].dtype,
-                                          plan.program.code[output.value].shape);
+                                          plan.program.code[output.value].shape,
+                                          plan.program.code[output.value].device);
     exits_.push_back({output, layout, buffer,
                       !clears && plan.memory.offsets[buffer] != Memory::elsewhere,
                       plan.memory.overwrites[exits_.size()]});
@@ -83,7 +86,7 @@ void Frame::bind_entries(std::span<const Tensor> arguments, std::span<Node* cons
                            : Access::node(leaves[entry.index]->annex->gradient);
     if (!node->value.dense || node->storage.is_borrowed()) {
       const View& dense =
-          view_of(held_.emplace_back(make_tensor(Layout(entry.dtype, entry.shape))));
+          view_of(held_.emplace_back(make_tensor(Layout(entry.dtype, entry.shape, entry.device))));
       kernels::copy(node->value, dense);
       buffers_[id] = dense.data;
     } else {
@@ -97,8 +100,7 @@ void Frame::bind_outputs(std::span<Node* const> leaves) {
     if (exit.buffer == no_value) continue;
     const bool may = exit.output.kind != Output::result && (exit.may_overwrite || exit.is_in_arena);
     exit.overwritten =
-        may ? overwritable(*leaves[exit.output.index], exit.output.kind, exit.layout.dtype)
-            : nullptr;
+        may ? overwritable(*leaves[exit.output.index], exit.output.kind, exit.layout) : nullptr;
     if (exit.overwritten == nullptr) exit.fresh = make_tensor(exit.layout);
     if (!exit.is_in_arena) buffers_[exit.buffer] = exit.node().value.data;
   }
@@ -170,6 +172,7 @@ bool Frame::replay(std::span<const Tensor> arguments, std::span<Node* const> lea
   bind_outputs(leaves);
   for (std::uint64_t& key : keys_) key = next_key();
   run_phases(is_profiling);
+  if (runner_ != nullptr) runner_->run(buffers_, keys_, is_profiling);
   commit(leaves, results);
   held_.clear();
   return true;

@@ -39,6 +39,7 @@ class Frame {
 
   const Plan& plan_;
   Storage memory_;  // the arena, and then each thread's scratch
+  std::unique_ptr<kernels::ScriptRunner> runner_;
   std::vector<std::byte*> buffers_;
   std::vector<std::uint64_t> keys_;
   std::vector<Exit> exits_;

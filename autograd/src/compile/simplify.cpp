@@ -6,6 +6,7 @@
 
 #include "graph/apply.hpp"
 #include "ops/broadcast.hpp"
+#include "ops/transfer.hpp"
 
 namespace gradus::detail {
 namespace {
@@ -55,7 +56,7 @@ class Rewriter {
 
   void fold(Instruction& instruction) {
     if (instruction.inputs.empty() || instruction.op->calls_user) return;
-    if (checked_count(instruction.shape) > largest_folded) return;
+    if (checked_count(instruction.shape) > largest_folded && !is_transfer(*instruction.op)) return;
     std::vector<Input> inputs;
     for (const ValueId id : instruction.inputs) {
       Node* input = fixed(program_.code[id]);
@@ -66,6 +67,7 @@ class Rewriter {
     instruction = {.origin = Origin::constant,
                    .index = static_cast<std::uint32_t>(program_.constants.size() - 1),
                    .dtype = instruction.dtype,
+                   .device = instruction.device,
                    .shape = instruction.shape,
                    .where = instruction.where};
   }
@@ -73,7 +75,7 @@ class Rewriter {
   // Equal for instructions that give the same value; empty if none other can.
   [[nodiscard]] Signature signature_of(const Instruction& instruction) const {
     if (const Node* constant = fixed(instruction);
-        constant != nullptr && constant->value.rank == 0) {
+        constant != nullptr && constant->value.rank == 0 && instruction.device == cpu) {
       Index bits = 0;
       std::memcpy(&bits, constant->value.data, size_of(instruction.dtype));
       return {0, static_cast<Index>(instruction.dtype), bits};

@@ -1,7 +1,6 @@
 // The two ways to start a sweep: backward() adds to the variables, and grad() returns its results.
 #include "engine/derivatives.hpp"
 
-#include <gradus/create.hpp>
 #include <gradus/grad.hpp>
 
 #include "base/scoped.hpp"
@@ -9,6 +8,7 @@
 #include "graph/make_node.hpp"
 #include "ops/broadcast.hpp"
 #include "ops/identity.hpp"
+#include "ops/transfer.hpp"
 
 namespace gradus {
 
@@ -26,7 +26,7 @@ Tensor detail::unit_upstream(const Tensor& y, const char* way_out) {
   if (value.count != 1) {
     fail("needs a result of one element, but the shape is {}; {}", value.shape(), way_out);
   }
-  return value.rank == 0 ? make_scalar(1, value.dtype) : ones(value.shape(), value.dtype);
+  return node_of(y).is_scalar() ? make_scalar(1, value.dtype) : filled_like(value, 1);
 }
 
 namespace {
@@ -57,7 +57,7 @@ void keep_in_intermediate(Node& node, Tensor gradient) {
   Annex& annex = node.make_annex();
   const std::lock_guard gradient_guard(annex.gradient_lock);
   annex.gradient = gradient.defined() ? own_copy(std::move(gradient))
-                                      : zeros(node.value.shape(), node.value.dtype);
+                                      : filled_like(node.value, 0);
 }
 
 // No gradient changes until the whole sweep has succeeded.
@@ -125,7 +125,7 @@ std::vector<Tensor> grad(const Tensor& y, const std::vector<Tensor>& xs, GradOpt
     const Tensor gradient = sweep.gradient_of(*targets[i]);
     // Tied to x even if it is constant, so that it can always be differentiated again.
     gradients.push_back(
-        depending_on(gradient.defined() ? gradient : zeros(value.shape(), value.dtype), xs[i]));
+        depending_on(gradient.defined() ? gradient : filled_like(value, 0), xs[i]));
   }
   return gradients;
 }

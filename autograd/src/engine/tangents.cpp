@@ -8,6 +8,7 @@
 #include "base/scoped.hpp"
 #include "engine/sweep.hpp"
 #include "ops/broadcast.hpp"
+#include "ops/transfer.hpp"
 
 namespace gradus::detail {
 namespace {
@@ -46,7 +47,7 @@ class Pairing final : public Sink {
 // v.
 Tensor through_backward_rule(const Applied& applied, Tangents tangents) {
   const View& value = applied.node.value;
-  const Tensor upstream = variable(zeros(value.shape(), value.dtype));
+  const Tensor upstream = variable(filled_like(value, 0));
   Pairing pairing(applied, tangents);
   {
     const Scoped tracking(modes.tracking, true);
@@ -67,7 +68,7 @@ Tensor tangent_of(Node& node, Tangents tangents) {
                          : family == Family::general ? through_backward_rule({node}, tangents)
                                                      : node.op->tangent({node}, tangents);
   if (!tangent.defined()) return {};
-  return expand_to(cast(tangent, node.value.dtype), node.value.dims());
+  return expand_to(moved_to(cast(tangent, node.value.dtype), node.value.device), node.value.dims());
 }
 
 }  // namespace

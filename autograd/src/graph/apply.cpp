@@ -5,14 +5,48 @@
 
 namespace gradus::detail {
 
+namespace {
+
+bool is_on_device(Inputs inputs) {
+  return std::ranges::any_of(inputs, [](Input input) { return input->value.device != cpu; });
+}
+
+// Puts the result of an op that has an input on a device there too.
+[[gnu::noinline]] void follow_inputs(const Op& op, Inputs inputs, Layout& result) {
+  if (op.chooses_device || result.is_view) return;
+  const View* placed = nullptr;
+  const View* left_behind = nullptr;
+  for (const Input input : inputs) {
+    if (input->value.device != cpu) placed = &input->value;
+    if (input->value.device == cpu && input->value.rank > 0) left_behind = &input->value;
+  }
+  if (left_behind != nullptr) {
+    fail("a tensor of shape {0} is on {1}, but one of shape {2} is on the cpu; move that with to({1})",
+         placed->shape(), placed->device, left_behind->shape());
+  }
+  if (!op.has_device_kernel) {
+    fail("the op {} has no kernel for {}; move its inputs with to(cpu), and its result back",
+         op.name, placed->device);
+  }
+  result.device = placed->device;
+}
+
+}  // namespace
+
 Tensor apply(const Op& op, Inputs inputs, Attributes attributes) {
+  if (op.family == Family::fused && !op.has_device_kernel && is_on_device(inputs)) {
+    TensorList operands;
+    for (const Input input : inputs) operands.push_back(handle_to(*input.node));
+    return op.compose(operands, attributes);
+  }
   return apply_inline(op, inputs, attributes);
 }
 
 Tensor compute_array(const Op& op, Inputs inputs, Sizes attributes, bool tracked) {
   const InputViews views(inputs);
   const Arguments arguments = views.with(attributes);
-  const Layout layout = op.infer(arguments);
+  Layout layout = op.infer(arguments);
+  if (is_on_device(inputs)) follow_inputs(op, inputs, layout);
   Tensor result = make_tensor(layout, layout.is_view ? inputs[0].node : nullptr, &op,
                               tracked ? inputs.size() : 0, tracked ? attributes : Sizes());
   if (!layout.is_view) op.compute(arguments, view_of(result));

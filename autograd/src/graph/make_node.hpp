@@ -30,6 +30,7 @@ inline Node* allocate_node(const Op* op, std::size_t rank, std::size_t inputs, S
   node->value.sizes = sizes;
   node->value.strides = sizes + rank;
   node->value.rank = static_cast<std::uint8_t>(rank);
+  node->value.device = cpu;
   node->where = where;
   node->scope = scope;
   node->time = time;

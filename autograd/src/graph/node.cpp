@@ -5,6 +5,7 @@
 
 #include "graph/make_node.hpp"
 #include "graph/op.hpp"
+#include "kernels/accelerator.hpp"
 
 namespace gradus::detail {
 namespace {
@@ -75,8 +76,15 @@ Tensor make_tensor(const Layout& layout, const Node* owner, const Op* op, std::s
   for (int axis = 0; axis < layout.rank; ++axis) {
     const_cast<Index*>(value.strides)[axis] = layout.strides[axis];
   }
-  if (value.count > 1) node->storage = Storage(value.bytes());
-  value.data = node->storage ? node->storage.data() : node->element.data();
+  if (layout.device == cpu) {
+    if (value.count > 1) node->storage = Storage(value.bytes());
+    value.data = node->storage ? node->storage.data() : node->element.data();
+  } else {
+    kernels::DeviceMemory memory = kernels::accelerator().allocate(value.bytes());
+    node->storage = std::move(memory.storage);
+    value.data = memory.data;
+    value.device = layout.device;
+  }
   node->is_large = value.bytes() > Node::small_bytes;
   return tensor;
 }
@@ -88,7 +96,7 @@ Tensor make_borrowed(const Layout& layout, const void* data, std::shared_ptr<con
   std::copy_n(layout.strides.begin(), layout.rank, const_cast<Index*>(value.strides));
   const View given = layout.at(static_cast<std::byte*>(const_cast<void*>(data)));
   value = {given.data, value.sizes, value.strides, given.count,
-           given.rank, given.dtype, given.dense};
+           given.rank, given.dtype, given.dense, cpu};
   node_of(tensor).storage = Storage(std::move(owner));
   return tensor;
 }
@@ -100,8 +108,9 @@ void Node::share(const Node& owner, const View& source) {
   value.count = source.count;
   value.dtype = source.dtype;
   value.dense = source.dense;
+  value.device = source.device;
   // One element is copied, so that it does not keep a large array alive.
-  if (source.count <= 1 || !owner.storage) {
+  if ((source.count <= 1 && source.device == cpu) || !owner.storage) {
     if (source.count > 0) std::memmove(element.data(), source.data, size_of(source.dtype));
     value.data = element.data();
     storage = {};

@@ -64,7 +64,7 @@ struct Node {
   Counter holders{handle};
   const Op* op;  // null for a leaf
   View value;
-  Storage storage;  // empty if the value is one element, which then lies in `element`
+  Storage storage;  // empty if the value is one element on the CPU, which then lies in `element`
   alignas(8) std::array<std::byte, 8> element;
   std::unique_ptr<Annex> annex;
   Location where;          // the user's line
@@ -92,7 +92,7 @@ struct Node {
 
   [[nodiscard]] bool is_named() const { return annex != nullptr && !annex->name.empty(); }
   [[nodiscard]] bool has_hooks() const { return annex != nullptr && annex->has_hooks(); }
-  [[nodiscard]] bool is_scalar() const { return value.rank == 0 && is_floating(value.dtype); }
+  [[nodiscard]] bool is_scalar() const { return value.rank == 0 && is_floating(value.dtype) && value.device == cpu; }
   [[nodiscard]] double scalar() const {
     return value.dtype == f64 ? *value.as<double>() : *value.as<float>();
   }

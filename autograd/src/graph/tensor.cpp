@@ -28,6 +28,9 @@ Shape Tensor::shape(Location where) const { return checked(*this, "shape", where
 DType Tensor::dtype(Location where) const {
   return stand_in(checked(*this, "dtype", where)).value.dtype;
 }
+Device Tensor::device(Location where) const {
+  return stand_in(checked(*this, "device", where)).value.device;
+}
 int Tensor::rank(Location where) const { return checked(*this, "rank", where).value.rank; }
 
 std::int64_t Tensor::numel(Location where) const {

@@ -5,7 +5,8 @@
 #include <gradus/create.hpp>
 #include <unordered_map>
 
-#include "base/random_bits.hpp"
+#include "base/random_keys.hpp"
+#include "ops/transfer.hpp"
 #include "base/scoped.hpp"
 #include "engine/sweep.hpp"
 #include "graph/make_node.hpp"
@@ -88,8 +89,7 @@ class Replica final : public Observer {
 
   void sweep() {
     const NoGrad first_order;
-    const View& root = snapshot_.root().node->value;
-    const Tensor upstream = snapshot_.items.back().gradient = ones(root.shape(), root.dtype);
+    const Tensor upstream = snapshot_.items.back().gradient = filled_like(snapshot_.root().node->value, 1);
     Sweep(node_of(nodes_.back()), {.observer = this}).run(upstream);
     for (std::size_t id = 0; id < nodes_.size(); ++id) {
       Item& item = snapshot_.items[id];
@@ -105,7 +105,7 @@ class Replica final : public Observer {
   Tensor copy(const Item& item) {
     const Node& original = *item.node;
     // A node whose value is unknown stands as one repeated zero, which nothing will read.
-    const Tensor value = item.value.defined() ? item.value : zeros({}, original.value.dtype);
+    const Tensor value = item.value.defined() ? item.value : moved_to(zeros({}, original.value.dtype), original.value.device);
     Layout layout(view_of(value));
     layout.broadcast_to(original.value.dims());
     Tensor tensor = make_tensor(layout, &node_of(value), original.op, original.input_count,

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "kernels/accelerator.hpp"
 #include "kernels/convolution_grid.hpp"
 #include "kernels/copy.hpp"
 #include "kernels/targets.hpp"
@@ -226,6 +227,10 @@ void convolve_any(const kernels::Convolution& settings, int role, const View& x,
                   const View& y) {
   const View& out = role == 0 ? x : role == 1 ? w : y;
   if (x.count == 0 || w.count == 0 || y.count == 0) return kernels::fill_with_zeros(out);
+  if (out.device != cpu) {
+    return kernels::accelerator().convolve(settings, x, w, y,
+                                           static_cast<kernels::Accelerator::Gives>(role));
+  }
   const auto run = out.dtype == f32 ? convolve_as<float> : convolve_as<double>;
   run(Grid(settings, x, w, y), role, role == 0 ? w : x, role == 2 ? w : y, out);
 }

@@ -2,6 +2,7 @@
 #include "kernels/copy.hpp"
 
 #include "base/parallel.hpp"
+#include "kernels/accelerator.hpp"
 
 namespace gradus::detail::kernels {
 namespace {
@@ -94,6 +95,7 @@ void Sequence::write(Index start, Index count, const std::byte* dense, DType den
 
 void copy(const View& from, const View& to) {
   if (to.count == 0) return;
+  if (from.device != cpu || to.device != cpu) return accelerator().copy(from, to);
   const Sequence source(from, to.dims());
   parallel_for(to.count, 64, to.count, [&](Index begin, Index end) {
     if (to.dense) {
@@ -120,7 +122,7 @@ void fill_with_zeros(const View& to) {
 }
 
 Dense::Dense(const View& view, DType dtype) : data_(view.data) {
-  if (view.dense && view.dtype == dtype) return;
+  if (view.dense && view.dtype == dtype && view.device == cpu) return;
   copy_ = Storage(view.count * size_of(dtype));
   const Layout layout(dtype, view.dims());
   copy(view, layout.at(copy_.data()));

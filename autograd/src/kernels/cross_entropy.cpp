@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
+#include "kernels/accelerator.hpp"
 #include "kernels/copy.hpp"
 #include "kernels/targets.hpp"
 
@@ -101,16 +102,14 @@ HWY_EXPORT(cross_entropy_rows);
 
 void kernels::cross_entropy(const View& logits, const View& labels, Index ignored,
                             const View* upstream, const View& out) {
-  const Dense dense(labels);
   const Index classes = logits.sizes[1];
-  for (Index row = 0; row < labels.count; ++row) {
-    const Index label = dense.data<Index>()[row];
-    if (label != ignored && (label < 0 || label >= classes)) {
-      fail("row {} has the label {}, but the {} classes are numbered 0 to {}", row, label, classes,
-           classes - 1);
-    }
+  if (const auto stray = first_stray(labels, classes, ignored)) {
+    fail("row {} has the label {}, but the {} classes are numbered 0 to {}", stray->position,
+         stray->value, classes, classes - 1);
   }
   if (logits.count == 0) return;
+  if (out.device != cpu) return accelerator().cross_entropy(logits, labels, ignored, upstream, out);
+  const Dense dense(labels);
   HWY_DYNAMIC_DISPATCH(cross_entropy_rows)(logits, dense.data<Index>(), ignored, upstream, out);
 }
 

@@ -5,21 +5,17 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
+#include "kernels/accelerator.hpp"
 #include "kernels/copy.hpp"
 
 namespace gradus::detail::kernels {
 namespace {
 
-Dense checked_indices(const View& indices, const View& indexed, Index axis) {
-  Dense dense(indices);
-  for (Index i = 0; i < indices.count; ++i) {
-    const Index index = dense.data<Index>()[i];
-    if (index < 0 || index >= indexed.sizes[axis]) {
-      fail("index {}, at position {}, is out of range for axis {} of the shape {}", index, i, axis,
-           indexed.shape());
-    }
+void check_indices(const View& indices, const View& indexed, Index axis) {
+  if (const auto stray = first_stray(indices, indexed.sizes[axis])) {
+    fail("index {}, at position {}, is out of range for axis {} of the shape {}", stray->value,
+         stray->position, axis, indexed.shape());
   }
-  return dense;
 }
 
 // Calls `move(picked, indexed, count)` for each run of elements that one index connects, with their
@@ -27,7 +23,7 @@ Dense checked_indices(const View& indices, const View& indexed, Index axis) {
 template <class Move>
 void for_each_run(const View& picked, const View& indexed, Index axis, const View& indices,
                   bool writes_indexed, Move move) {
-  const Dense dense = checked_indices(indices, indexed, axis);
+  const Dense dense(indices);
   if (picked.count == 0) return;
   const Index* picks = dense.data<Index>();
   const Index length = picked.sizes[axis];
@@ -51,7 +47,19 @@ void for_each_run(const View& picked, const View& indexed, Index axis, const Vie
 
 }  // namespace
 
+std::optional<Stray> first_stray(const View& indices, Index limit, std::optional<Index> ignored) {
+  if (indices.device != cpu) return accelerator().first_stray(indices, limit, ignored);
+  const Dense dense(indices);
+  for (Index i = 0; i < indices.count; ++i) {
+    const Index index = dense.data<Index>()[i];
+    if ((index < 0 || index >= limit) && index != ignored) return Stray{i, index};
+  }
+  return std::nullopt;
+}
+
 void gather(const View& in, Index axis, const View& indices, const View& out) {
+  check_indices(indices, in, axis);
+  if (out.device != cpu) return accelerator().gather(in, axis, indices, out);
   // A few entries of a large view are not worth making all of it dense.
   if (!in.dense && out.count < in.count / 8) {
     const Sequence source(in, in.dims());
@@ -72,6 +80,8 @@ void gather(const View& in, Index axis, const View& indices, const View& out) {
 }
 
 void scatter_add(const View& in, Index axis, const View& indices, const View& out) {
+  check_indices(indices, out, axis);
+  if (out.device != cpu) return accelerator().scatter_add(in, axis, indices, out);
   const Dense source(in);
   with_element_type(in.dtype, [&]<class T>(T) {
     for_each_run(in, out, axis, indices, true, [&](Index from, Index to, Index count) {
@@ -84,14 +94,15 @@ void scatter_add(const View& in, Index axis, const View& indices, const View& ou
 
 void one_hot(const View& labels, const View& out) {
   const Index classes = out.sizes[out.rank - 1];
+  if (const auto stray = first_stray(labels, classes)) {
+    fail("the label {}, at position {}, is not one of the {} classes", stray->value,
+         stray->position, classes);
+  }
+  if (out.device != cpu) return accelerator().one_hot(labels, out);
   const Dense dense(labels);
   fill_with_zeros(out);
   for (Index row = 0; row < labels.count; ++row) {
-    const Index label = dense.data<Index>()[row];
-    if (label < 0 || label >= classes) {
-      fail("the label {}, at position {}, is not one of the {} classes", label, row, classes);
-    }
-    out.as<Index>()[row * classes + label] = 1;
+    out.as<Index>()[row * classes + dense.data<Index>()[row]] = 1;
   }
 }
 

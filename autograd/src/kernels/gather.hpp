@@ -2,9 +2,19 @@
 // that is out of range, and each `out` is dense.
 #pragma once
 
+#include <optional>
+
 #include "base/view.hpp"
 
 namespace gradus::detail::kernels {
+
+struct Stray {
+  Index position, value;
+};
+
+// The first of the i64 `indices` that is neither from 0 up to `limit`, nor `ignored`.
+std::optional<Stray> first_stray(const View& indices, Index limit,
+                                 std::optional<Index> ignored = std::nullopt);
 
 // A vector of indices picks whole entries: out[..., i, ...] = in[..., indices[i], ...].
 // Indices in the shape of `out` pick single elements: out[..., i, ...] = in[..., indices[..., i,

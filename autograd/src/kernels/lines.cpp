@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/parallel.hpp"
+#include "kernels/accelerator.hpp"
 #include "kernels/copy.hpp"
 
 namespace gradus::detail::kernels {
@@ -65,6 +66,7 @@ void sort_lines(const T* in, Index length, Index inner, bool descending, Index k
 
 void cumsum(const View& in, Index axis, bool from_back, const View& out) {
   if (out.count == 0) return;
+  if (out.device != cpu) return accelerator().cumsum(in, axis, from_back, out);
   const Dense dense(in, out.dtype);
   const Index length = out.sizes[axis];
   const Index inner = out.strides[axis];
@@ -77,6 +79,7 @@ void cumsum(const View& in, Index axis, bool from_back, const View& out) {
 
 void argsort(const View& in, Index axis, bool descending, const View& out) {
   if (out.count == 0) return;
+  if (out.device != cpu) return accelerator().argsort(in, axis, descending, out);
   const Dense dense(in, is_floating(in.dtype) ? f64 : i64);
   const auto run = [&]<class T>(T) {
     sort_lines(dense.data<T>(), in.sizes[axis], out.strides[axis], descending, out.sizes[axis],

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/parallel.hpp"
+#include "kernels/accelerator.hpp"
 #include "kernels/copy.hpp"
 #include "kernels/gemm.hpp"
 
@@ -79,6 +80,7 @@ void matmul_of(const View& a, const View& b, const T* bias, const View& out, boo
 
 void matmul(const View& a, const View& b, const View* bias, const View& out, bool accumulate) {
   if (out.count == 0) return;
+  if (out.device != cpu) return accelerator().matmul(a, b, bias, out, accumulate);
   std::optional<Dense> row;
   if (bias != nullptr) row.emplace(*bias);
   with_element_type(out.dtype, [&]<class T>(T) {

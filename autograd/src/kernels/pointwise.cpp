@@ -5,6 +5,8 @@
 #include <cstring>
 
 #include "base/parallel.hpp"
+#include "kernels/accelerator.hpp"
+#include "kernels/functions.hpp"
 #include "kernels/tiles.hpp"
 
 namespace gradus::detail::kernels {
@@ -100,11 +102,23 @@ struct Job {
   }
 };
 
+[[gnu::noinline]] void map_on_device(Function function, DType dtype, std::span<const View* const> operands,
+                   const View& out, bool accumulate) {
+  Expression expression{out.dims(), {{function, dtype, out.dtype, {}, accumulate ? nullptr : &out}}};
+  for (const View* operand : operands) expression.steps[0].operands.push_back({operand});
+  if (accumulate) {
+    expression.steps.push_back({function_of<formulas::Add>, dtype, dtype, {{&out}, {nullptr, 0}}, &out});
+  }
+  accelerator().evaluate(expression);
+}
+
 }  // namespace
 
-void map(const Loops& loops, DType dtype, std::span<const View* const> operands, const View& out,
+void map(Function function, DType dtype, std::span<const View* const> operands, const View& out,
          bool accumulate, Index cost) {
   if (out.count == 0) return;
+  if (out.device != cpu) return map_on_device(function, dtype, operands, out, accumulate);
+  const Loops& loops = loops_of(function);
   const Loop loop = loops.by_dtype[static_cast<int>(dtype) - static_cast<int>(i64)];
   const Job job{loop, dtype == i64 ? 8 : loops.vector_bytes, dtype, operands, out, accumulate};
   bool plain = job.is_plain(out);

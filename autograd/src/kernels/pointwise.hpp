@@ -59,7 +59,7 @@ inline const Loops& loops_of(Function function) {
 // Broadcasts the operands to the shape of `out`, computes in `dtype`, and stores or adds the
 // result. An operand may be `out` itself. `cost` is the work per element, as parallel_for counts
 // it.
-void map(const Loops& loops, DType dtype, std::span<const View* const> operands, const View& out,
+void map(Function function, DType dtype, std::span<const View* const> operands, const View& out,
          bool accumulate, Index cost);
 
 }  // namespace gradus::detail::kernels

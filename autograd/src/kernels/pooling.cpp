@@ -3,6 +3,7 @@
 
 #include "base/parallel.hpp"
 #include "base/pool.hpp"
+#include "kernels/accelerator.hpp"
 #include "kernels/copy.hpp"
 
 namespace gradus::detail::kernels {
@@ -73,6 +74,7 @@ constexpr auto no_preparation = [](Index /*first*/, Index /*count*/) {};
 }  // namespace
 
 void max_pool_positions(const Pooling& settings, const View& x, const View& out) {
+  if (out.device != cpu) return accelerator().max_pool(settings, x, out);
   with_float_type(x.dtype, [&]<class T>(T) {
     for_each_winner<T>(settings, x, no_preparation, [&](Index window, Index, Index position, T) {
       out.as<Index>()[window] = position;
@@ -81,6 +83,7 @@ void max_pool_positions(const Pooling& settings, const View& x, const View& out)
 }
 
 void max_pool(const Pooling& settings, const View& x, const View& out) {
+  if (out.device != cpu) return accelerator().max_pool(settings, x, out);
   with_float_type(x.dtype, [&]<class T>(T) {
     for_each_winner<T>(settings, x, no_preparation,
                        [&](Index window, Index, Index, T value) { out.as<T>()[window] = value; });
@@ -89,6 +92,7 @@ void max_pool(const Pooling& settings, const View& x, const View& out) {
 
 void max_pool_gradient(const Pooling& settings, const View& x, const View& upstream,
                        const View& out) {
+  if (out.device != cpu) return accelerator().max_pool_gradient(settings, x, upstream, out);
   const Dense terms(upstream, out.dtype);
   with_float_type(x.dtype, [&]<class T>(T) {
     for_each_winner<T>(

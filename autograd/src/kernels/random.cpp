@@ -1,22 +1,12 @@
 // Turns random bits into the distributions.
 #include "kernels/random.hpp"
 
-#include <cmath>
-#include <numbers>
-
 #include "base/parallel.hpp"
+#include "kernels/accelerator.hpp"
 #include "base/random_bits.hpp"
 
 namespace gradus::detail::kernels {
 namespace {
-
-// On [0, 1): as many of the top bits as T holds exactly, so that nothing rounds up to 1.
-template <class T>
-T unit_interval(std::uint64_t bits) {
-  constexpr unsigned digits = std::numeric_limits<T>::digits;
-  return static_cast<T>(static_cast<Index>(bits >> (64 - digits))) /
-         static_cast<T>(Index{1} << digits);
-}
 
 // On [0, range), by the high word of a product. Words that would favour some results are redrawn.
 std::uint64_t below(std::uint64_t range, std::uint64_t bits) {
@@ -33,22 +23,17 @@ std::uint64_t below(std::uint64_t range, std::uint64_t bits) {
 template <class T>
 void uniform(std::uint64_t key, T* out, Index count) {
   parallel_for(count, 16, 8 * count, [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) out[i] = unit_interval<T>(random_bits(key, i));
+    for (Index i = begin; i < end; ++i) out[i] = random_uniform<T>(key, i);
   });
 }
 
-// The Box-Muller transform: two uniform numbers give a point of the plane, and so two normal ones.
 template <class T>
 void normal(std::uint64_t key, T* out, Index count) {
   parallel_for(count, 16, 64 * count, [&](Index begin, Index end) {
     for (Index i = begin; i < end; i += 2) {
-      const auto height = static_cast<T>(1 - unit_interval<double>(random_bits(key, i)));
-      const T radius = std::sqrt(-2 * std::log(height));
-      const T angle = 2 * std::numbers::pi_v<T> * unit_interval<T>(random_bits(key, i + 1));
-      const T x = radius * std::cos(angle);
-      const T y = radius * std::sin(angle);
-      out[i] = x;
-      if (i + 1 < end) out[i + 1] = y;
+      const NormalPair<T> pair = random_normals<T>(key, i);
+      out[i] = pair.even;
+      if (i + 1 < end) out[i + 1] = pair.odd;
     }
   });
 }
@@ -56,11 +41,13 @@ void normal(std::uint64_t key, T* out, Index count) {
 }  // namespace
 
 void fill_uniform(std::uint64_t key, const View& out) {
+  if (out.device != cpu) return accelerator().fill(Distribution::uniform, key, out);
   if (out.dtype == f32) return uniform(key, out.as<float>(), out.count);
   uniform(key, out.as<double>(), out.count);
 }
 
 void fill_normal(std::uint64_t key, const View& out) {
+  if (out.device != cpu) return accelerator().fill(Distribution::normal, key, out);
   if (out.dtype == f32) return normal(key, out.as<float>(), out.count);
   normal(key, out.as<double>(), out.count);
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/parallel.hpp"
+#include "kernels/accelerator.hpp"
 #include "kernels/copy.hpp"
 #include "kernels/reduce_loops.hpp"
 
@@ -48,6 +49,7 @@ void reduce(Reducer reducer, const View& in, Axes axes, const View& out) {
     std::int64_t identity = reducer == Reducer::prod ? 1 : 0;
     return store_elements(reinterpret_cast<std::byte*>(&identity), i64, {}, out);
   }
+  if (out.device != cpu) return accelerator().reduce(reducer, in, axes, out);
   Layout layout(in);
   if (!in.dense) follow_memory_order(layout, axes);
   const DType dtype = std::max(in.dtype, i64);
@@ -67,6 +69,7 @@ void reduce(Reducer reducer, const View& in, Axes axes, const View& out) {
 }
 
 void find_extreme(Reducer reducer, const View& in, Axes axes, const View& out) {
+  if (out.device != cpu) return accelerator().find_extreme(reducer, in, axes, out);
   Layout layout(in);
   const Slabs slabs = take_last_group(layout, axes);
   const Dense dense(in);

@@ -24,7 +24,8 @@ enum Role : std::uint8_t { x_role, w_role, y_role };
 // Inputs: those two of x, w and y, in that order, that it does not give. Attributes: a Convolution.
 struct Convolve final : Op {
   constexpr Convolve(const char* op_name, Role result)
-      : Op(op_name, {.reads = {reads_input(1), reads_input(0)}}), gives(result) {}
+      : Op(op_name, {.reads = {reads_input(1), reads_input(0)}, .has_device_kernel = true}),
+        gives(result) {}
 
   [[nodiscard]] Layout infer(const Arguments& in) const override {
     const Convolution settings = Convolution::from(in.attributes);

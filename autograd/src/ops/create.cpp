@@ -6,6 +6,7 @@
 #include "kernels/copy.hpp"
 #include "ops/broadcast.hpp"
 #include "ops/constant.hpp"
+#include "ops/transfer.hpp"
 
 namespace gradus {
 
@@ -92,6 +93,27 @@ Tensor zeros(const Shape& shape, DType dtype, Location where) {
 Tensor ones(const Shape& shape, DType dtype, Location where) {
   const Call call("ones", where);
   return full(shape, 1, dtype);
+}
+
+Tensor full_like(const Tensor& t, Number value, Location where) {
+  const Call call("full_like", where);
+  return filled_like(view_of(t), value);
+}
+
+Tensor zeros_like(const Tensor& t, Location where) {
+  const Call call("zeros_like", where);
+  return full_like(t, 0);
+}
+
+Tensor ones_like(const Tensor& t, Location where) {
+  const Call call("ones_like", where);
+  return full_like(t, 1);
+}
+
+Tensor new_zeros(const Tensor& t, const Shape& shape, Location where) {
+  const Call call("new_zeros", where);
+  const Layout layout(t.dtype(), shape, t.device());
+  return filled_like(layout.form(), 0);
 }
 
 Tensor arange(Number stop, std::optional<DType> dtype, Location where) {

@@ -103,7 +103,7 @@ constexpr struct OneHot final : Op {
   void compute(const Arguments& in, const View& out) const override {
     kernels::one_hot(in[0], out);
   }
-} one_hot_op("one_hot", {.differentiable = false, .checks_values = true});
+} one_hot_op("one_hot", {.differentiable = false, .checks_values = true, .has_device_kernel = true});
 
 Tensor index_vector(const Tensor& indices) {
   if (indices.dtype() != i64 || indices.rank() > 1) {

@@ -3,10 +3,10 @@
 
 #include <gradus/pointwise.hpp>
 
-#include "formulas/formulas.hpp"
 #include "graph/make_node.hpp"
-#include "kernels/pointwise.hpp"
+#include "kernels/functions.hpp"
 #include "ops/broadcast.hpp"
+#include "ops/transfer.hpp"
 
 namespace gradus::detail {
 namespace {
@@ -18,13 +18,12 @@ bool is_writable(const Tensor& t) {
 }  // namespace
 
 void add_in_place(const View& total, const View& term) {
-  const auto& add = kernels::loops_of(formulas::AllFormulas::position<formulas::Add>);
-  kernels::map(add.value, total.dtype, std::array{&total, &term}, total, false, 1);
+  kernels::map(kernels::function_of<formulas::Add>, total.dtype, std::array{&total, &term}, total, false, 1);
 }
 
 Tensor fitted_to(Tensor term, const View& target) {
   if (!same_shape(view_of(term), target)) term = sum_to(term, target.dims());
-  return cast(std::move(term), target.dtype);
+  return moved_to(cast(std::move(term), target.dtype), target.device);
 }
 
 void GradientSum::add(Tensor term, const View& target) {
@@ -52,7 +51,9 @@ void GradientSum::add(const Op& op, Inputs inputs, Attributes attributes, const 
     const InputViews views(inputs);
     const Arguments arguments = views.with(attributes);
     const Layout term = op.infer(arguments);
-    const bool fits = term.dtype == target.dtype && std::ranges::equal(term.dims(), target.dims());
+    const auto is_there = [&](Input input) { return input->value.device == target.device; };
+    const bool fits = term.dtype == target.dtype && std::ranges::equal(term.dims(), target.dims()) &&
+                      std::ranges::all_of(inputs, is_there);
     if (fits && op.accumulate(arguments, view_of(tensor_))) return;
   }
   add(apply(op, inputs, attributes), target);

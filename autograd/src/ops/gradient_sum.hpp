@@ -50,8 +50,8 @@ class GradientSum {
   bool is_kept_ = false;
 };
 
-// Sums a gradient down to the shape of `target`, if that was broadcast, and converts it to its
-// dtype.
+// Sums a gradient down to the shape of `target`, if that was broadcast, and brings it to its
+// dtype and device.
 Tensor fitted_to(Tensor term, const View& target);
 
 // total += term, in one dtype.

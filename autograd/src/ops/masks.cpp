@@ -7,6 +7,7 @@
 
 #include "ops/broadcast.hpp"
 #include "ops/constant.hpp"
+#include "ops/transfer.hpp"
 #include "ops/views.hpp"
 
 namespace gradus {
@@ -27,21 +28,23 @@ Tensor fitting(const Operand& source, const Tensor& t, Sizes shape) {
 Tensor replaced(const Tensor& t, const Operand& source, Window window) {
   const View& whole = view_of(t);
   const Layout part = window.of(whole);
-  const Tensor values =
-      embed(expand_to(fitting(source, t, part.dims()), part.dims()), window, whole.dims());
+  Tensor patch = fitting(source, t, part.dims());
+  if (patch.rank() == 0 && whole.device != cpu) patch = moved_to(patch, whole.device);
+  const Tensor values = embed(expand_to(patch, part.dims()), window, whole.dims());
   // The mask needs only the one axis.
   const Tensor line =
       embed(ones({window.size}, boolean), {0, window.start, window.size, window.step},
             whole.dims().subspan(window.axis, 1));
   Shape column{line.numel()};
   while (column.rank() < whole.rank - window.axis) column.push_back(1);
-  return where(reshape(line, column), values, t);
+  return where(moved_to(reshape(line, column), whole.device), values, t);
 }
 
 // For each place in the last two axes, how far it is to the right of the diagonal.
 Tensor distances(const Tensor& t) {
   if (t.rank() < 2) fail("needs a matrix, but the shape is {}", t.shape());
-  return arange(t.shape()[-1]) - unsqueeze(arange(t.shape()[-2]), 1);
+  const auto positions = [&](int axis) { return moved_to(arange(t.shape()[axis]), t.device()); };
+  return positions(-1) - unsqueeze(positions(-2), 1);
 }
 
 // The diagonal, within a matrix that is laid out in one row.

@@ -40,6 +40,7 @@ Tensor contiguous(const Tensor& t, Location where) {
 const void* detail::elements_of(const Tensor& t, DType dtype, Location where) {
   const Call call("as_span", where);
   const View& view = to_read(node_of(t)).value;
+  if (view.device != cpu) fail("the tensor is on {}; bring it here with to(cpu)", view.device);
   if (view.dtype != dtype) {
     fail("the tensor is {}, not {}{}", view.dtype, dtype,
          modes.interceptor != nullptr ? "; gradcheck computes in f64" : "; convert it with to()");

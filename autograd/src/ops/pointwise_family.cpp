@@ -42,11 +42,11 @@ Layout ElementwiseOp::infer(const Arguments& arguments) const {
 
 void ElementwiseOp::compute(const Arguments& arguments, const View& out) const {
   const DType dtype = std::max({common_dtype(arguments), out.dtype, i64});
-  kernels::map(kernels::loops_of(function), dtype, arguments.inputs, out, false, cost);
+  kernels::map(function, dtype, arguments.inputs, out, false, cost);
 }
 
 bool ElementwiseOp::accumulate(const Arguments& arguments, const View& out) const {
-  kernels::map(kernels::loops_of(function), out.dtype, arguments.inputs, out, true, cost);
+  kernels::map(function, out.dtype, arguments.inputs, out, true, cost);
   return true;
 }
 

@@ -38,7 +38,8 @@ constexpr struct MaxPoolPositions final : Op {
   void compute(const Arguments& in, const View& out) const override {
     kernels::max_pool_positions(Pooling::from(in.attributes), in[0], out);
   }
-} max_pool_positions_op("max_pool_positions", {.differentiable = false, .by_rows = true});
+} max_pool_positions_op("max_pool_positions",
+                        {.differentiable = false, .by_rows = true, .has_device_kernel = true});
 
 // Its second input is the upstream gradient.
 constexpr struct MaxPoolGradient final : Op {
@@ -50,7 +51,8 @@ constexpr struct MaxPoolGradient final : Op {
   void compute(const Arguments& in, const View& out) const override {
     kernels::max_pool_gradient(Pooling::from(in.attributes), in[0], in[1], out);
   }
-} max_pool_gradient_op("max_pool_gradient", {.differentiable = false, .by_rows = true});
+} max_pool_gradient_op("max_pool_gradient",
+                       {.differentiable = false, .by_rows = true, .has_device_kernel = true});
 
 constexpr struct MaxPool final : Op {
   using Op::Op;
@@ -68,7 +70,10 @@ constexpr struct MaxPool final : Op {
     const Tensor winners = apply(max_pool_positions_op, {inputs[0]}, attributes);
     return reshape(gather(flatten(inputs[0], -2), -1, flatten(winners, -2)), winners.shape());
   }
-} max_pool_op("max_pool", {.family = Family::fused, .reads = {reads_input(0)}, .by_rows = true});
+} max_pool_op("max_pool", {.family = Family::fused,
+                           .reads = {reads_input(0)},
+                           .by_rows = true,
+                           .has_device_kernel = true});
 
 Pooling checked_pooling(const Images& x, const Integers& kernel_size,
                         const MaxPoolOptions& options) {
@@ -113,10 +118,10 @@ Tensor average_pooled(const Images& x, const Integers& kernel_size, const AvgPoo
   }
   Tensor planes = unsqueeze(flatten(x.tensor, 0, 1), 1);
   if (overhang != Pair{}) planes = pad(planes, {0, overhang[1], 0, overhang[0]});
-  const Tensor sums = conv2d(planes, ones({1, 1, kernel[0], kernel[1]}, dtype), {},
-                             {{stride[0], stride[1]}, {padding[0], padding[1]}});
+  const Tensor sums = conv2d(planes, ones({1, 1, kernel[0], kernel[1]}, dtype).to(planes.device()),
+                             {}, {{stride[0], stride[1]}, {padding[0], padding[1]}});
   const Shape shape{x.tensor.shape()[0], x.tensor.shape()[1], size[0], size[1]};
-  return x.as_given(reshape(sums, shape) / outer(counts[0], counts[1]).to(dtype));
+  return x.as_given(reshape(sums, shape) / outer(counts[0], counts[1]).to(dtype).to(sums.device()));
 }
 
 // `pool(t, kernel)` takes windows that lie side by side. Uneven ones are taken one at a time, along

@@ -4,7 +4,7 @@
 #include <bit>
 #include <gradus/random.hpp>
 
-#include "base/random_bits.hpp"
+#include "base/random_keys.hpp"
 #include "graph/apply.hpp"
 
 namespace gradus {
@@ -19,16 +19,16 @@ struct Draw {
   View out;
 };
 
-// Attributes: the key, the dtype, two bounds, and the shape.
+// Attributes: the key, the dtype, two bounds, the device, and the shape.
 class Source final : public Op {
  public:
   constexpr Source(const char* op_name, void (*fill)(const Draw&))
       : Op(op_name,
-           {.family = Family::source, .attribute_kinds = "....s", .differentiable = false}),
+           {.family = Family::source, .attribute_kinds = ".....s", .differentiable = false, .chooses_device = true}),
         fill_(fill) {}
 
   [[nodiscard]] Layout infer(const Arguments& arguments) const override {
-    return {static_cast<DType>(arguments.attributes[1]), arguments.attributes.subspan(settings)};
+    return {static_cast<DType>(arguments.attributes[1]), arguments.attributes.subspan(settings), static_cast<Device>(arguments.attributes[4])};
   }
 
   void compute(const Arguments& arguments, const View& out) const override {
@@ -36,16 +36,16 @@ class Source final : public Op {
     fill_({static_cast<std::uint64_t>(attributes[0]), attributes[2], attributes[3], out});
   }
 
-  [[nodiscard]] Tensor draw(const Shape& shape, DType dtype, Index low = 0, Index high = 0) const {
+  [[nodiscard]] Tensor draw(const Shape& shape, DType dtype, Device device = cpu, Index low = 0, Index high = 0) const {
     checked_count(shape);  // a refused draw takes no key
     std::array<Index, settings + max_rank> attributes{static_cast<Index>(next_key()),
-                                                      static_cast<Index>(dtype), low, high};
+                                                      static_cast<Index>(dtype), low, high, static_cast<Index>(device)};
     std::ranges::copy(shape, attributes.begin() + settings);
     return apply(*this, {}, Sizes(attributes).first(settings + shape.rank()));
   }
 
  private:
-  static constexpr std::size_t settings = 4;
+  static constexpr std::size_t settings = 5;
   void (*fill_)(const Draw&);
 };
 
@@ -71,6 +71,18 @@ Tensor randn(const Shape& shape, DType dtype, Location where) {
   return normal.draw(shape, dtype);
 }
 
+Tensor rand_like(const Tensor& t, Location where) {
+  const Call call("rand_like", where);
+  require_floating(t.dtype(), "the dtype");
+  return uniform.draw(t.shape(), t.dtype(), t.device());
+}
+
+Tensor randn_like(const Tensor& t, Location where) {
+  const Call call("randn_like", where);
+  require_floating(t.dtype(), "the dtype");
+  return normal.draw(t.shape(), t.dtype(), t.device());
+}
+
 Tensor randint(Integer high, const Shape& shape, Location where) {
   return randint(0, high, shape, where);
 }
@@ -78,7 +90,7 @@ Tensor randint(Integer high, const Shape& shape, Location where) {
 Tensor randint(Integer low, Integer high, const Shape& shape, Location where) {
   const Call call("randint", where);
   if (low.value >= high.value) fail("there is no integer from {} up to {}", low.value, high.value);
-  return integers.draw(shape, i64, low.value, high.value);
+  return integers.draw(shape, i64, cpu, low.value, high.value);
 }
 
 Tensor randperm(Integer n, Location where) {

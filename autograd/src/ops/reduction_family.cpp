@@ -27,7 +27,7 @@ class ReductionOp final : public Op {
 
   constexpr ReductionOp(const char* op_name, Reducer reducer, Share share)
       : Op(op_name,
-           {.family = Family::reduction, .reads = {reads_everything}, .attribute_kinds = "mm"}),
+           {.family = Family::reduction, .reads = {reads_everything}, .attribute_kinds = "mm", .has_device_kernel = true}),
         reducer_(reducer),
         share_(share) {}
 
@@ -75,7 +75,7 @@ Tensor share_of_ties(const Tensor& x, const Tensor& y, Reduction reduction) {
 // Instead the two halves multiply into one, whose answer times the opposite half is each half's.
 Tensor product_of_others(const Tensor& x, Index axis) {
   const Index size = view_of(x).sizes[axis];
-  if (size <= 1) return ones(x.shape(), x.dtype());
+  if (size <= 1) return ones_like(x);
   const Index half = size / 2;
   const Tensor first = slice(x, axis, 0, half);
   const Tensor second = slice(x, axis, half, 2 * half);
@@ -89,7 +89,7 @@ Tensor product_of_others(const Tensor& x, Index axis) {
 
 // Over several axes: the others in the element's own line, times the other lines, and so on.
 Tensor share_of_product(const Tensor& x, const Tensor& /*y*/, Reduction reduction) {
-  if (reduction.axes == 0) return ones(x.shape(), x.dtype());
+  if (reduction.axes == 0) return ones_like(x);
   const int axis = std::countr_zero(static_cast<std::uint64_t>(reduction.axes));
   const Axes rest = reduction.axes & ~axis_bit(axis);
   Tensor in_line = product_of_others(x, axis);
@@ -106,7 +106,7 @@ constexpr ReductionOp prod_op("prod", Reducer::prod, share_of_product);
 class Position final : public Op {
  public:
   constexpr Position(const char* op_name, Reducer reducer)
-      : Op(op_name, {.attribute_kinds = "mm", .differentiable = false}), reducer_(reducer) {}
+      : Op(op_name, {.attribute_kinds = "mm", .differentiable = false, .has_device_kernel = true}), reducer_(reducer) {}
 
   [[nodiscard]] Layout infer(const Arguments& in) const override {
     const Reduction reduction = Reduction::from(in.attributes);

@@ -41,7 +41,7 @@ Tensor pad_with_entries(const Tensor& t, Index axis, Index before, Index after, 
     fail("axis {} of the shape {} has too few entries to pad with {} of them", axis, t.shape(),
          std::max(before, after));
   }
-  const Tensor places = arange(-before, size + after);
+  const Tensor places = arange(-before, size + after).to(t.device());
   const Index last = size - 1;
   const Tensor sources = mode == PadMode::reflect ? last - abs(last - abs(places))
                          : mode == PadMode::replicate
@@ -57,7 +57,7 @@ Tensor flip(const Tensor& t, const Integers& axes, Location where) {
   checked_axes(axes.values(), view_of(t).dims());
   Tensor result = t;
   for (const Index axis : axes.values()) {
-    result = index_select(result, axis, arange(t.shape()[axis] - 1, -1, -1));
+    result = index_select(result, axis, arange(t.shape()[axis] - 1, -1, -1).to(t.device()));
   }
   return result.is(t) ? alias(t) : result;
 }

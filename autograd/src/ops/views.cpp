@@ -17,7 +17,7 @@ namespace {
 
 // Strides that walk `view` in row-major order under another shape, if there are any.
 std::optional<Layout> restrided(const View& view, Sizes shape) {
-  Layout layout(view.dtype, shape);
+  Layout layout(view.dtype, shape, view.device);
   layout.is_view = true;
   if (view.dense) return layout;
   // From the innermost axis outward, each new axis must fit into an evenly spaced run of old ones.
@@ -46,7 +46,7 @@ constexpr struct Reshape final : LinearOp {
     return restrided(in[0], in.attributes).value_or(Layout(in[0].dtype, in.attributes));
   }
   void compute(const Arguments& in, const View& out) const override {
-    const Layout dense(out.dtype, in[0].dims());
+    const Layout dense(out.dtype, in[0].dims(), out.device);
     kernels::copy(in[0], dense.at(out.data));
   }
   void transpose(const Step& step, std::size_t /*input*/, Sink& sink) const override {

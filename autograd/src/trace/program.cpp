@@ -22,7 +22,8 @@ bool same_constant(const Tensor& a, const Tensor& b) {
 bool same_instruction(const Program& a, const Program& b, std::size_t position) {
   const Instruction& x = a.code[position];
   const Instruction& y = b.code[position];
-  if (x.origin != y.origin || x.index != y.index || x.dtype != y.dtype || x.shape != y.shape)
+  if (x.origin != y.origin || x.index != y.index || x.dtype != y.dtype || x.device != y.device ||
+      x.shape != y.shape)
     return false;
   if (x.origin == Origin::constant)
     return same_constant(a.constants[x.index], b.constants[y.index]);
@@ -37,6 +38,10 @@ bool same_instruction(const Program& a, const Program& b, std::size_t position) 
 }
 
 }  // namespace
+
+bool Program::uses_device() const {
+  return std::ranges::any_of(code, [](const Instruction& each) { return each.device != cpu; });
+}
 
 std::optional<Location> first_difference(const Program& a, const Program& b) {
   const std::size_t shared = std::min(a.code.size(), b.code.size());

@@ -29,6 +29,7 @@ struct Instruction {
   std::vector<ValueId> inputs = {};
   std::vector<Index> attributes = {};  // a random draw has its number in place of its key
   DType dtype;
+  Device device = cpu;
   Shape shape;
   Location where = {};
 };
@@ -38,6 +39,7 @@ struct Leaf {
   Tensor captured;  // undefined if it was an argument
   std::size_t argument = 0;
   DType dtype = f32;
+  Device device = cpu;
   bool tracked = false;
   bool has_gradient = false;
   bool has_hooks = false;
@@ -60,6 +62,8 @@ struct FlagUse {
 };
 
 struct Program {
+  [[nodiscard]] bool uses_device() const;
+
   std::vector<Instruction> code;
   std::vector<Tensor> constants;
   std::vector<Leaf> leaves;
@@ -68,8 +72,8 @@ struct Program {
   std::vector<std::shared_ptr<const Op>> own_ops;  // calls of users' code
   std::uint32_t draws = 0;
 
-  // It joins a graph outside itself, meets a hook or sets the seed, so only the function itself can
-  // stand for it.
+  // It joins a graph outside itself, meets a hook, sets the seed or waits for a device, so only the
+  // function itself can stand for it.
   bool needs_graph = false;
 };
 

@@ -5,7 +5,7 @@
 #include <list>
 #include <unordered_map>
 
-#include "base/random_bits.hpp"
+#include "base/random_keys.hpp"
 #include "base/scoped.hpp"
 #include "graph/apply.hpp"
 #include "trace/opaque_call.hpp"
@@ -76,6 +76,7 @@ class Recorder final : public Interceptor {
       mark(node_of(result), ids.front());
       return result;
     }
+    if (view_of(result).device == cpu) stay_on_cpu(ids);
     result = marked(std::move(result), Origin::computed, 0);
     Instruction& instruction = program_.code.back();
     instruction.op = &op;
@@ -135,7 +136,9 @@ class Recorder final : public Interceptor {
       program_.code.back().op =
           program_.own_ops.emplace_back(opaque_call(function, i, view_of(results[i]))).get();
       program_.code.back().inputs = ids;
+      stay_on_cpu(std::array{static_cast<ValueId>(program_.code.size() - 1)});
     }
+    stay_on_cpu(ids);
     return results;
   }
 
@@ -148,6 +151,13 @@ class Recorder final : public Interceptor {
 
   // A tracked result from outside counts too, so that no sweep runs on into the caller's graph.
   static bool is_leaf(const Node& node) { return node.role != Role::result || node.tracked; }
+
+  // A replay does all of the CPU's work first, so none of that can wait for a device.
+  void stay_on_cpu(std::span<const ValueId> ids) {
+    for (const ValueId id : ids) {
+      program_.needs_graph = program_.needs_graph || program_.code[id].device != cpu;
+    }
+  }
 
   [[nodiscard]] bool is_marked(const Node& node) const {
     return node.annex != nullptr && node.annex->mark == mark_;
@@ -162,6 +172,7 @@ class Recorder final : public Interceptor {
     program_.code.push_back({.origin = origin,
                              .index = static_cast<std::uint32_t>(index),
                              .dtype = value.dtype,
+ .device = value.device,
                              .shape = value.shape(),
                              .where = call_site.where});
     return static_cast<ValueId>(program_.code.size() - 1);
@@ -211,7 +222,7 @@ class Recorder final : public Interceptor {
     const bool joins_graph = leaf.role == Role::result && is_tracking_;
     program_.needs_graph = program_.needs_graph || joins_graph || leaf.has_hooks();
     program_.leaves.push_back({argument ? Tensor() : original, argument.value_or(0),
-                               leaf.value.dtype, leaf.tracked, has_gradient, leaf.has_hooks()});
+                               leaf.value.dtype, leaf.value.device, leaf.tracked, has_gradient, leaf.has_hooks()});
     shadows_.push_back(std::move(shadow));
     return copy;
   }

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "base/random_bits.hpp"
+#include "base/random_keys.hpp"
 #include "base/scoped.hpp"
 #include "ops/custom_op.hpp"
 #include "ops/identity.hpp"

@@ -13,7 +13,7 @@ namespace gradus::detail {
 namespace {
 
 Tensor or_zeros(const Tensor& t, const Tensor& like) {
-  return t.defined() ? t : zeros(like.shape(), like.dtype());
+  return t.defined() ? t : zeros_like(like);
 }
 
 // `v` in the dtypes of `like`. Fails unless it has their shapes.

@@ -149,4 +149,22 @@ void Module::to(DType dtype, Location where) const {
   }
 }
 
+void Module::to(Device device, Location where) const {
+  const extend::Call call("to", where);
+  std::vector<NamedTensor> members = named_parameters();
+  std::ranges::copy(named_buffers(), std::back_inserter(members));
+  // A move that runs out of memory half-way is undone, so that the model is never in two places.
+  std::vector<Device> origins;
+  try {
+    for (const NamedTensor& member : members) {
+      origins.push_back(member.tensor.device());
+      extend::convert_in_place(member.tensor, device);
+    }
+  } catch (const Error&) {
+    for (std::size_t i = 0; i < origins.size(); ++i)
+      extend::convert_in_place(members[i].tensor, origins[i]);
+    throw;
+  }
+}
+
 }  // namespace gradus::nn

@@ -7,6 +7,8 @@
 #include <gradus/reduce.hpp>
 #include <limits>
 
+#include "base/random_bits.hpp"
+
 namespace gradus::detail {
 namespace {
 

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "base/random_bits.hpp"
+#include "base/random_keys.hpp"
 #include "engine/sweep.hpp"
 
 namespace gradus::detail {

@@ -154,6 +154,9 @@ class Module {
   /// Converts the parameters and the floating-point buffers, in place, to f32 or f64.
   void to(DType dtype, Location where = Location::current()) const;
 
+  /// Moves the parameters, their gradients and the buffers, in place.
+  void to(Device device, Location where = Location::current()) const;
+
  protected:
   // Protected, so that no layer is cut down to a bare Module. A move copies, and so leaves a
   // handle that still works.

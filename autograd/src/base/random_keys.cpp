@@ -1,6 +1,7 @@
 // The process's one stream of keys.
-#include "base/random_bits.hpp"
+#include "base/random_keys.hpp"
 
+#include "base/random_bits.hpp"
 #include <atomic>
 #include <gradus/random.hpp>
 
