@@ -9,6 +9,7 @@ include(GNUInstallDirs)
 include(cmake/options.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
+include(cmake/cuda.cmake)
 include(cmake/viewer.cmake)
 
 add_subdirectory(autograd)

@@ -5,6 +5,12 @@ if(OpenMP_CXX_FOUND)
   target_link_libraries(gradus_autograd PRIVATE OpenMP::OpenMP_CXX)
 endif()
 
+if(GRADUS_CUDA)
+  gradus_add_cuda(gradus_autograd ${CMAKE_CURRENT_SOURCE_DIR}/src)
+else()
+  target_sources(gradus_autograd PRIVATE src/kernels/cuda/absent.cpp)
+endif()
+
 if(Eigen3_FOUND)
   # Eigen's own threads would ignore set_num_threads.
   target_compile_definitions(gradus_autograd PRIVATE GRADUS_WITH_EIGEN EIGEN_DONT_PARALLELIZE)

@@ -19,6 +19,13 @@ add_feature_info(linalg Eigen3_FOUND "gradus::linalg needs Eigen (libeigen3-dev)
 find_package(ZLIB QUIET)
 add_feature_info(idx ZLIB_FOUND "load_idx needs zlib (zlib1g-dev)")
 
+if(GRADUS_CUDA)
+  find_package(CUDAToolkit 13 REQUIRED)
+  find_path(GRADUS_CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS} REQUIRED)
+  find_library(GRADUS_CUDNN_LIBRARY cudnn HINTS ${CUDAToolkit_LIBRARY_DIR} REQUIRED)
+endif()
+add_feature_info(cuda GRADUS_CUDA "the GPU needs -DGRADUS_CUDA=ON, CUDA 13 and cuDNN 9")
+
 if(PROJECT_IS_TOP_LEVEL)
   find_package(CLI11 2 QUIET)
   add_feature_info(command CLI11_FOUND "the gradus command needs CLI11 (libcli11-dev)")

@@ -11,5 +11,6 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 option(GRADUS_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(GRADUS_CUDA "Build the back end for NVIDIA GPUs" OFF)
 option(GRADUS_WERROR "Treat warnings as errors" OFF)
 set(GRADUS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

@@ -15,6 +15,7 @@ endfunction()
 function(gradus_add_library name)
   set(target gradus_${name})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/src/kernels/cuda/") # cuda.cmake adds those
   add_library(${target} ${sources})
   add_library(gradus::${name} ALIAS ${target})
   set_target_properties(

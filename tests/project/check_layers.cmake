@@ -31,7 +31,7 @@ function(headers_in folder opening result)
 endfunction()
 
 set(standard "<[a-z_]+>|<fmt/")
-set(system "<[a-z_]+(\\.h|\\.hpp)?>|<(Eigen|fmt|hwy|sanitizer|sys)/|\"hwy/")
+set(system "<[a-z_0-9]+(\\.h|\\.hpp)?>|<(Eigen|fmt|hwy|sanitizer|sys)/|\"(hwy|device)/")
 headers_in(autograd/include < engine_interface)
 headers_in(nn/include < nn_interface)
 headers_in(nn/src "\"" nn_private)

@@ -10,12 +10,6 @@ namespace {
 std::atomic<bool> rounds_to_tf32 = false;
 }  // namespace
 
-#ifndef GRADUS_WITH_CUDA
-detail::kernels::Accelerator& detail::kernels::accelerator() {
-  fail("this build of Gradus cannot use cuda; configure it with -DGRADUS_CUDA=ON");
-}
-#endif
-
 std::string_view to_string(Device device) { return device == cpu ? "cpu" : "cuda"; }
 
 bool is_available(Device device) {

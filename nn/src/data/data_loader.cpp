@@ -39,7 +39,8 @@ Batch DataLoader::batch(std::int64_t index, const Tensor& order) const {
   };
   if (!order.defined()) return {part(all_.input), part(all_.target)};
   const Tensor rows = part(order);
-  return {index_select(all_.input, 0, rows), index_select(all_.target, 0, rows)};
+  const auto pick = [&](const Tensor& t) { return index_select(t, 0, rows.to(t.device())); };
+  return {pick(all_.input), pick(all_.target)};
 }
 
 }  // namespace gradus::nn

@@ -1,4 +1,5 @@
 // The convolutional layers.
+#include <gradus/create.hpp>
 #include <gradus/nn/convolution.hpp>
 
 #include "layers/settings.hpp"

@@ -1,16 +1,17 @@
 // Graph convolution and graph attention.
 #include <cmath>
+#include <gradus/create.hpp>
 #include <gradus/extend.hpp>
 #include <gradus/nn/activations.hpp>
 #include <gradus/nn/graph.hpp>
 #include <gradus/nn/init.hpp>
 #include <gradus/pointwise.hpp>
+#include <gradus/random.hpp>
 #include <gradus/rearrange.hpp>
 #include <gradus/reduce.hpp>
 #include <limits>
 
 #include "checks.hpp"
-#include "like.hpp"
 
 namespace gradus::nn {
 namespace {
@@ -49,7 +50,7 @@ Tensor GCNConv::propagate(const Tensor& x, const Edges& edges) const {
   const auto plus_bias = [&](const Tensor& y) { return bias.defined() ? y + bias : y; };
   if (!options_.normalize) return plus_bias(edges.aggregate(message(h, edges)));
 
-  const Tensor unit = detail::new_zeros(h, edges.sources.shape()) + 1;
+  const Tensor unit = new_zeros(h, edges.sources.shape()) + 1;
   const Tensor weights = edges.weights.defined() ? edges.weights : unit;
   Tensor degrees = edges.aggregate(weights), added;
   if (options_.add_self_loops) {
@@ -99,7 +100,7 @@ Tensor GATConv::propagate(const Tensor& x, const Edges& given) const {
   Edges edges = given;
   Tensor is_old_loop;
   if (options_.add_self_loops) {
-    const Tensor every_node = detail::new_positions(x, edges.nodes);
+    const Tensor every_node = arange(edges.nodes).to(x.device());
     edges.sources = cat({given.sources, every_node});
     edges.targets = cat({given.targets, every_node});
     is_old_loop = pad(given.sources == given.targets, {0, edges.nodes});
@@ -114,7 +115,7 @@ Tensor GATConv::propagate(const Tensor& x, const Edges& given) const {
   }
   Tensor attention = edges.softmax(scores);
   if (options_.dropout > 0 && is_training()) {
-    const Tensor is_kept = detail::rand_as(attention) >= options_.dropout;
+    const Tensor is_kept = rand_like(attention) >= options_.dropout;
     attention = where(is_kept, attention / (1 - options_.dropout), 0);
   }
 

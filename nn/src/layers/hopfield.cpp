@@ -1,8 +1,10 @@
 // Hopfield's memory and the Boltzmann machine: one energy, descended or sampled a unit at a time.
+#include <gradus/create.hpp>
 #include <gradus/extend.hpp>
 #include <gradus/indexing.hpp>
 #include <gradus/matmul.hpp>
 #include <gradus/nn/hopfield.hpp>
+#include <gradus/random.hpp>
 #include <gradus/rearrange.hpp>
 
 #include "checks.hpp"

@@ -1,5 +1,6 @@
 // Moving rows between a graph's nodes and its edges, and the layer built on that.
 #include <cmath>
+#include <gradus/create.hpp>
 #include <gradus/custom_op.hpp>
 #include <gradus/extend.hpp>
 #include <gradus/indexing.hpp>
@@ -9,7 +10,6 @@
 #include <limits>
 
 #include "checks.hpp"
-#include "like.hpp"
 
 namespace gradus::nn {
 namespace {
@@ -31,7 +31,7 @@ Tensor beside_rows_of(const Tensor& t, const Tensor& values) {
 Tensor zeros_by_node(const Edges& edges, const Tensor& messages) {
   Shape shape = messages.shape();
   *shape.begin() = edges.nodes;
-  return detail::new_zeros(messages, shape);
+  return new_zeros(messages, shape);
 }
 
 // The largest message to each node, in the shape of `blank`. The engine has no scattered maximum,
@@ -73,7 +73,7 @@ Edges::Edges(const Tensor& edge_index, Integer node_count, const Tensor& edge_we
                  edge_index.dtype(), edge_index.shape());
   }
   // Looking the ends up among the nodes checks them, in a compiled step too.
-  const Tensor every_node = detail::new_positions(edge_index, nodes);
+  const Tensor every_node = arange(nodes).to(edge_index.device());
   sources = index_select(every_node, 0, edge_index[0]);
   targets = index_select(every_node, 0, edge_index[1]);
   if (weights.defined() && weights.shape() != sources.shape()) {
@@ -100,7 +100,7 @@ Tensor Edges::aggregate(const Tensor& messages, Aggregation how, Location where)
   if (how == Aggregation::sum)
     return index_add(zeros_by_node(*this, messages), 0, targets, messages);
   if (how == Aggregation::mean) {
-    const Tensor degrees = aggregate(detail::new_zeros(messages, targets.shape()) + 1);
+    const Tensor degrees = aggregate(new_zeros(messages, targets.shape()) + 1);
     return aggregate(messages) / beside_rows_of(messages, maximum(degrees, 1));
   }
   // The mean of the messages that no other beats, so that ties split the gradient.

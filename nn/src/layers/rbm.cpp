@@ -1,9 +1,11 @@
 // The restricted Boltzmann machine and the deep belief network.
+#include <gradus/create.hpp>
 #include <gradus/extend.hpp>
 #include <gradus/matmul.hpp>
 #include <gradus/nn/fit.hpp>
 #include <gradus/nn/optimizers.hpp>
 #include <gradus/nn/rbm.hpp>
+#include <gradus/random.hpp>
 
 #include "checks.hpp"
 #include "layers/sampling.hpp"

@@ -3,15 +3,14 @@
 
 #include <gradus/extend.hpp>
 #include <gradus/pointwise.hpp>
+#include <gradus/random.hpp>
 #include <gradus/reduce.hpp>
-
-#include "like.hpp"
 
 namespace gradus::detail {
 
 // 1 with each probability, and otherwise 0.
 inline Tensor flip_coins(const Tensor& probabilities) {
-  return (rand_as(probabilities) < probabilities).to(probabilities.dtype());
+  return (rand_like(probabilities) < probabilities).to(probabilities.dtype());
 }
 
 // The mean energy of the data less that of the model's own states, which `run` reaches from the

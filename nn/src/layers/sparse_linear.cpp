@@ -1,13 +1,14 @@
 // A linear layer with only the connections that it is given.
+#include <gradus/create.hpp>
 #include <gradus/extend.hpp>
 #include <gradus/indexing.hpp>
 #include <gradus/memory.hpp>
 #include <gradus/nn/sparse_linear.hpp>
 #include <gradus/pointwise.hpp>
+#include <gradus/random.hpp>
 #include <gradus/rearrange.hpp>
 
 #include "checks.hpp"
-#include "like.hpp"
 
 namespace gradus::nn {
 namespace {
@@ -43,7 +44,7 @@ SparseLinear::SparseLinear(Integer in_features, Integer out_features, const Tens
   const Tensor fan_in = index_add(zeros({out_features}, options.dtype), 0, outputs,
                                   ones(outputs.shape(), options.dtype));
   const Tensor bound = rsqrt(maximum(fan_in, 1));
-  const auto within = [](const Tensor& limit) { return limit * (2 * detail::rand_as(limit) - 1); };
+  const auto within = [](const Tensor& limit) { return limit * (2 * rand_like(limit) - 1); };
   weight = parameter("weight", within(index_select(bound, 0, outputs)));
   if (options.bias) bias = parameter("bias", within(bound));
   indices = buffer("indices", detach(connections));
@@ -56,8 +57,7 @@ Tensor SparseLinear::forward(const Tensor& x) const {
   const std::int64_t rows = x.numel() / in_features_;
   const Tensor features = contiguous(transpose(reshape(x, {rows, in_features_})));
   const Tensor terms = unsqueeze(weight, 1) * index_select(features, 0, indices[0]);
-  const Tensor sums =
-      index_add(detail::new_zeros(terms, {out_features_, rows}), 0, indices[1], terms);
+  const Tensor sums = index_add(new_zeros(terms, {out_features_, rows}), 0, indices[1], terms);
 
   Shape shape = x.shape();
   shape.end()[-1] = out_features_;

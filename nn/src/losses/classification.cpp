@@ -1,4 +1,5 @@
 // The losses that compare a score for each class with a label, or with probabilities.
+#include <gradus/create.hpp>
 #include <gradus/extend.hpp>
 #include <gradus/indexing.hpp>
 #include <gradus/nn/losses.hpp>
@@ -7,7 +8,6 @@
 #include <gradus/reduce.hpp>
 
 #include "checks.hpp"
-#include "like.hpp"
 #include "losses/reduction.hpp"
 
 namespace gradus::nn {
@@ -142,7 +142,7 @@ Tensor multi_margin_loss(const Tensor& input, const Tensor& target, MultiMarginO
   const Tensor label = unsqueeze(rows.labels, 1);
   const Tensor shortfall = relu(options.margin - gather(rows.scores, 1, label) + rows.scores);
   const Tensor hinges =
-      gradus::where(label == detail::new_positions(input, rows.classes), 0, shortfall);
+      gradus::where(label == arange(rows.classes).to(input.device()), 0, shortfall);
   const Tensor losses = mean(options.p == 1 ? hinges : square(hinges), 1);
   return rows.reduce(rows.by_label(losses, /*ignored=*/rows.classes), options.reduction);
 }

@@ -1,10 +1,10 @@
 // Adam, of Kingma and Ba, and AdamW, of Loshchilov and Hutter.
+#include <gradus/create.hpp>
 #include <gradus/extend.hpp>
 #include <gradus/nn/optimizers.hpp>
 #include <gradus/pointwise.hpp>
 
 #include "checks.hpp"
-#include "like.hpp"
 #include "optim/terms.hpp"
 
 namespace gradus::nn {
@@ -27,7 +27,7 @@ Adam::Adam(const ParameterGroups& parameters, AdamOptions options, Location wher
   detail::require_non_negative("eps", options.eps);
   for (const Tensor& parameter : this->parameters()) {
     const std::size_t index = histories_.size();
-    const Tensor zero = detail::zeros_as(parameter);
+    const Tensor zero = zeros_like(parameter);
     histories_.push_back({.steps = buffer(index, "step", Tensor(0.0)),
                           .mean = buffer(index, "exp_avg", zero),
                           .mean_square = buffer(index, "exp_avg_sq", zero)});

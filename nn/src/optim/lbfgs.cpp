@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <gradus/create.hpp>
 #include <gradus/extend.hpp>
 #include <gradus/nn/lbfgs.hpp>
 #include <gradus/pointwise.hpp>
@@ -9,7 +10,6 @@
 #include <gradus/reduce.hpp>
 
 #include "checks.hpp"
-#include "like.hpp"
 #include "optim/line_search.hpp"
 
 namespace gradus::nn {
@@ -52,8 +52,7 @@ struct FlatObjective {
     }
     if (!first_loss.defined()) first_loss = detach(loss);
     return {.loss = loss.item(), .gradient = joined([](const Tensor& each) {
-                                   return each.requires_grad() ? each.grad()
-                                                               : detail::zeros_as(each);
+                                   return each.requires_grad() ? each.grad() : zeros_like(each);
                                  })};
   }
 

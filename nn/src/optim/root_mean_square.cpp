@@ -1,10 +1,10 @@
 // Adagrad and RMSprop, which divide each gradient by the root of its past squares.
+#include <gradus/create.hpp>
 #include <gradus/extend.hpp>
 #include <gradus/nn/optimizers.hpp>
 #include <gradus/pointwise.hpp>
 
 #include "checks.hpp"
-#include "like.hpp"
 #include "optim/terms.hpp"
 
 namespace gradus::nn {
@@ -17,7 +17,7 @@ Adagrad::Adagrad(const ParameterGroups& parameters, AdagradOptions options, Loca
   detail::require_non_negative("eps", options.eps);
   for (const Tensor& parameter : this->parameters()) {
     const std::size_t index = histories_.size();
-    const Tensor start = detail::zeros_as(parameter) + options.initial_accumulator_value;
+    const Tensor start = zeros_like(parameter) + options.initial_accumulator_value;
     histories_.push_back(
         {.steps = buffer(index, "step", Tensor(0.0)), .sum = buffer(index, "sum", start)});
   }
@@ -41,7 +41,7 @@ RMSprop::RMSprop(const ParameterGroups& parameters, RMSpropOptions options, Loca
   detail::require_non_negative("momentum", options.momentum);
   for (const Tensor& parameter : this->parameters()) {
     const auto moment = [&](const char* name, bool is_used) {
-      return is_used ? buffer(histories_.size(), name, detail::zeros_as(parameter)) : Tensor();
+      return is_used ? buffer(histories_.size(), name, zeros_like(parameter)) : Tensor();
     };
     histories_.push_back({.mean_square = moment("square_avg", true),
                           .mean = moment("grad_avg", options.centered),

@@ -1,10 +1,10 @@
 // Gradient descent with momentum.
+#include <gradus/create.hpp>
 #include <gradus/extend.hpp>
 #include <gradus/nn/optimizers.hpp>
 #include <gradus/pointwise.hpp>
 
 #include "checks.hpp"
-#include "like.hpp"
 #include "optim/terms.hpp"
 
 namespace gradus::nn {
@@ -16,7 +16,7 @@ SGD::SGD(const ParameterGroups& parameters, SGDOptions options, Location where)
   if (options.nesterov && options.momentum == 0) extend::fail("nesterov needs a momentum above 0");
   if (options.momentum == 0) return;
   for (const Tensor& parameter : this->parameters()) {
-    const Tensor zero = detail::zeros_as(parameter);
+    const Tensor zero = zeros_like(parameter);
     velocities_.push_back(buffer(velocities_.size(), "momentum_buffer", zero));
   }
 }

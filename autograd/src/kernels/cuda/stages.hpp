@@ -1,0 +1,18 @@
+// Packs a script's jobs into as few kernels as their dependences allow.
+#pragma once
+
+#include "kernels/cuda/queue.hpp"
+#include "kernels/cuda/wave.hpp"
+
+namespace gradus::detail::gpu {
+
+// A wave, which may be empty, and then some calls to libraries.
+struct Stage {
+  Wave wave;
+  std::vector<const Job*> calls;
+};
+
+// It may give an elementwise job the partition of the job that it follows.
+std::vector<Stage> make_stages(std::span<Job> jobs, std::span<const Buffer> buffers);
+
+}  // namespace gradus::detail::gpu
