@@ -4,6 +4,7 @@
 function(gradus_embed_device_headers target folder)
   file(GLOB names CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/formulas/*.hpp
        ${folder}/formulas/*.inc ${folder}/kernels/cuda/device/*.cuh)
+  list(REMOVE_ITEM names formulas/special_functions.hpp)
   set(entries "")
   foreach(name IN ITEMS base/convert.hpp base/random_bits.hpp LISTS names)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${name})

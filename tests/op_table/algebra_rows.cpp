@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "op_table/rows.hpp"
+#include "support/device.hpp"
 #include "support/outcome.hpp"
 
 namespace gradus::test {
@@ -113,7 +114,7 @@ Rows linalg_ops() {
 }  // namespace
 
 bool has_linalg() {
-  return !throws([] { linalg::det(eye(1)); }, {"Install Eigen"});
+  return test_device() == cpu && !throws([] { linalg::det(eye(1)); }, {"Install Eigen"});
 }
 
 Rows algebra_rows() {

@@ -10,12 +10,15 @@ namespace {
 
 Array naive_standardize(const Arrays& x, const Integers& /*none*/) {
   const auto mean_of = [](const Array& a) { return naive::reduce(naive::mean, a, -1, true); };
-  const Array centred = naive::pointwise([](Reals v) { return v[0] - v[1]; }, {x[0], mean_of(x[0])});
+  const Array centred =
+      naive::pointwise([](Reals v) { return v[0] - v[1]; }, {x[0], mean_of(x[0])});
   const Array variance = mean_of(naive::pointwise([](Reals v) { return v[0] * v[0]; }, {centred}));
-  return naive::pointwise([](Reals v) { return v[0] / std::sqrt(v[1] + 0.25); }, {centred, variance});
+  return naive::pointwise([](Reals v) { return v[0] / std::sqrt(v[1] + 0.25); },
+                          {centred, variance});
 }
 
-// The integers are the number of heads, whether it is causal, and whether every third key is hidden.
+// The integers are the number of heads, whether it is causal, and whether every third key is
+// hidden.
 Array naive_attention(const Arrays& x, const Integers& n) {
   const std::int64_t queries = x[0].shape[1], keys = x[1].shape[1], features = x[0].shape[2];
   const std::int64_t width = features / n[0];
@@ -42,7 +45,8 @@ Array naive_attention(const Arrays& x, const Integers& n) {
 
 Tensor call_attention(const Tensors& x, const Integers& n) {
   Tensor mask = x.size() > 3 ? x[3] : Tensor();
-  if (n[2] != 0) mask = log(arange(x[1].shape()[1]) != 3 * floor(arange(x[1].shape()[1]) / 3));
+  if (n[2] != 0)
+    mask = log(arange(x[1].shape()[1]) != 3 * floor(arange(x[1].shape()[1]) / 3)).to(x[1].device());
   return extend::attention(x[0], x[1], x[2], n[0], {mask, n[1] != 0});
 }
 
@@ -60,7 +64,8 @@ std::vector<Real> naive_cell(extend::Cell cell, const double* a, Reals b, Reals 
       next[j] = naive::sigmoid(-gate(1)) * fresh + naive::sigmoid(gate(1)) * state[j];
     }
     if (cell != lstm) continue;
-    next[n + j] = naive::sigmoid(gate(1)) * state[n + j] + naive::sigmoid(gate(0)) * std::tanh(gate(2));
+    next[n + j] =
+        naive::sigmoid(gate(1)) * state[n + j] + naive::sigmoid(gate(0)) * std::tanh(gate(2));
     next[j] = naive::sigmoid(gate(3)) * std::tanh(next[n + j]);
   }
   return next;
@@ -102,8 +107,10 @@ Tensor call_recur(const Tensors& x, const Integers& n) {
 Arguments recur_call(extend::Cell cell, std::int64_t batch, std::int64_t steps, std::int64_t hidden,
                      bool reverse, bool is_ragged) {
   const std::int64_t gates = gate_count(cell) * hidden;
-  Arguments call{{{batch, steps, gates}, {batch, state_count(cell) * hidden},
-                  Input({gates, hidden}, {-0.3, 0.3}), {gates}},
+  Arguments call{{{batch, steps, gates},
+                  {batch, state_count(cell) * hidden},
+                  Input({gates, hidden}, {-0.3, 0.3}),
+                  {gates}},
                  {static_cast<std::int64_t>(cell), reverse ? 1 : 0}};
   if (is_ragged) call.inputs.push_back(positions(batch, static_cast<double>(steps + 1)));
   return call;
@@ -113,19 +120,20 @@ Arguments recur_call(extend::Cell cell, std::int64_t batch, std::int64_t steps, 
 
 Rows fused_rows() {
   using enum extend::Cell;
-  return {listed("standardize", [](auto& x, auto&) { return extend::standardize(x[0], 0.25); },
-                 naive_standardize, floats,
-                 {{{{3}}}, {{{2, 5, 19}}}, {{{3, 1}}}, {{{0, 4}}}, {{{31, 601}}}}),
-          listed("attention", call_attention, naive_attention, floats,
-                 {{{{2, 5, 6}, {2, 7, 6}, {2, 7, 6}}, {2, 0, 0}},
-                  {{{1, 67, 2}, {1, 70, 2}, {1, 70, 2}}, {1, 1, 1}},
-                  {{{2, 4, 4}, {2, 3, 4}, {2, 3, 4}, {2, 1, 4, 3}}, {4, 1, 0}},
-                  {{{2, 3, 2}, {2, 0, 2}, {2, 0, 2}}, {1, 0, 0}},
-                  {{{21, 10, 48}, {21, 14, 48}, {21, 14, 48}}, {3, 0, 0}}}),
-          listed("recur", call_recur, naive_recur, floats,
-                 {recur_call(tanh, 2, 3, 3, false, false), recur_call(relu, 3, 2, 2, true, true),
-                  recur_call(gru, 4, 3, 9, true, true), recur_call(lstm, 4, 3, 9, false, true),
-                  recur_call(lstm, 0, 2, 2, true, false), recur_call(lstm, 41, 4, 17, true, false)})};
+  return {
+      listed("standardize", [](auto& x, auto&) { return extend::standardize(x[0], 0.25); },
+             naive_standardize, floats,
+             {{{{3}}}, {{{2, 5, 19}}}, {{{3, 1}}}, {{{0, 4}}}, {{{31, 601}}}}),
+      listed("attention", call_attention, naive_attention, floats,
+             {{{{2, 5, 6}, {2, 7, 6}, {2, 7, 6}}, {2, 0, 0}},
+              {{{1, 67, 2}, {1, 70, 2}, {1, 70, 2}}, {1, 1, 1}},
+              {{{2, 4, 4}, {2, 3, 4}, {2, 3, 4}, {2, 1, 4, 3}}, {4, 1, 0}},
+              {{{2, 3, 2}, {2, 0, 2}, {2, 0, 2}}, {1, 0, 0}},
+              {{{21, 10, 48}, {21, 14, 48}, {21, 14, 48}}, {3, 0, 0}}}),
+      listed("recur", call_recur, naive_recur, floats,
+             {recur_call(tanh, 2, 3, 3, false, false), recur_call(relu, 3, 2, 2, true, true),
+              recur_call(gru, 4, 3, 9, true, true), recur_call(lstm, 4, 3, 9, false, true),
+              recur_call(lstm, 0, 2, 2, true, false), recur_call(lstm, 41, 4, 17, true, false)})};
 }
 
 }  // namespace gradus::test

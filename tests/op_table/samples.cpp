@@ -7,6 +7,8 @@
 #include <limits>
 #include <random>
 
+#include "support/device.hpp"
+
 namespace gradus::test {
 namespace {
 
@@ -93,7 +95,7 @@ Arrays sample(const std::vector<Input>& inputs, DType dtype, std::uint64_t seed)
 }
 
 Tensor to_tensor(const Array& array, DType dtype) {
-  return from_span(array.values, array.shape).to(dtype);
+  return from_span(array.values, array.shape).to(dtype).to(test_device());
 }
 
 Array to_array(const Tensor& t) {
@@ -140,12 +142,12 @@ Tensor lay_out(const Tensor& t, Layout layout) {
   if (layout == Layout::sliced && t.rank() >= 1) {
     Shape margin_shape = t.shape();
     *(margin_shape.end() - 1) = 1;
-    const Tensor margin = unrelated(margin_shape, t.dtype());
+    const Tensor margin = unrelated(margin_shape, t.dtype()).to(t.device());
     return slice(cat({margin, t, margin}, -1), -1, 1, -1);
   }
   if (layout == Layout::strided) {
     const Tensor flat = reshape(t, {t.numel()});
-    const Tensor pairs = stack({unrelated(flat.shape(), t.dtype()), flat}, 1);
+    const Tensor pairs = stack({unrelated(flat.shape(), t.dtype()).to(t.device()), flat}, 1);
     return reshape(transpose(pairs)[1], t.shape());
   }
   return t;

@@ -90,7 +90,8 @@ struct OpRow {
   std::optional<Formula> formula = std::nullopt;
 };
 
-/// Whether this build has Eigen. Without it, the table has no rows for `linalg`.
+/// Whether this build has Eigen, and the tests are on the CPU. If not, the table has no rows for
+/// `linalg`.
 bool has_linalg();
 
 const std::vector<OpRow>& op_table();

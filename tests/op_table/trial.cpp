@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "support/device.hpp"
 #include "support/sanitized.hpp"
 
 namespace gradus::test {
@@ -70,7 +71,8 @@ std::vector<Conditions> conditions_for(const Example& example) {
   if (example.inputs.size() > 1) {
     layouts.insert(layouts.end(), {{contiguous, transposed}, {transposed, contiguous}});
   }
-  const std::vector<std::string> targets = simd_targets();
+  std::vector<std::string> targets = simd_targets();
+  if (test_device() != cpu) targets.resize(1);
   std::vector<Conditions> all;
   for (const std::string& target : targets) {
     for (const auto& [first, others] : layouts) {

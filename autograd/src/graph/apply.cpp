@@ -20,13 +20,15 @@ bool is_on_device(Inputs inputs) {
     if (input->value.device != cpu) placed = &input->value;
     if (input->value.device == cpu && input->value.rank > 0) left_behind = &input->value;
   }
-  if (left_behind != nullptr) {
-    fail("a tensor of shape {0} is on {1}, but one of shape {2} is on the cpu; move that with to({1})",
-         placed->shape(), placed->device, left_behind->shape());
-  }
   if (!op.has_device_kernel) {
     fail("the op {} has no kernel for {}; move its inputs with to(cpu), and its result back",
          op.name, placed->device);
+  }
+  if (left_behind != nullptr) {
+    fail(
+        "a tensor of shape {0} is on {1}, but one of shape {2} is on the cpu; move that with "
+        "to({1})",
+        placed->shape(), placed->device, left_behind->shape());
   }
   result.device = placed->device;
 }

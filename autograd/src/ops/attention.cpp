@@ -28,7 +28,8 @@ Tensor composed_attention(const Tensor& query, const Tensor& key, const Tensor& 
   Tensor scores = matmul(by_head(query / std::sqrt(width)), transpose(by_head(key)));
   if (options.mask.defined()) scores = scores + options.mask;
   if (options.is_causal) {
-    const Tensor is_later = arange(key.shape()[1]) > unsqueeze(arange(query.shape()[1]), 1);
+    const auto positions = [](const Tensor& t) { return arange(t.shape()[1]).to(t.device()); };
+    const Tensor is_later = positions(key) > unsqueeze(positions(query), 1);
     scores = masked_fill(scores, is_later, -std::numeric_limits<double>::infinity());
   }
   Tensor weights = softmax(scores, -1);
@@ -36,8 +37,8 @@ Tensor composed_attention(const Tensor& query, const Tensor& key, const Tensor& 
   return reshape(transpose(matmul(weights, by_head(value)), 1, 2), query.shape());
 }
 
-// Inputs, from `first` on: the query, the key, the value and perhaps a mask, which gets no gradient.
-// Attributes: the number of heads, and whether it is causal.
+// Inputs, from `first` on: the query, the key, the value and perhaps a mask, which gets no
+// gradient. Attributes: the number of heads, and whether it is causal.
 kernels::Attention attention_in(const Arguments& in, std::size_t first) {
   return {in[first],        in[first + 1],
           in[first + 2],    in.inputs.size() > first + 3 ? &in[first + 3] : nullptr,
@@ -76,7 +77,8 @@ constexpr struct Attend final : Op {
     Index start = 0;
     for (std::size_t i = 0; i < 3; ++i) {
       const View& input = step.input_node(i).value;
-      if (sink.wants(i)) sink.add(i, reshape(slice(all, 0, start, start + input.count), input.shape()));
+      if (sink.wants(i))
+        sink.add(i, reshape(slice(all, 0, start, start + input.count), input.shape()));
       start += input.count;
     }
   }
@@ -101,8 +103,10 @@ Tensor extend::attention(const Tensor& query, const Tensor& key, const Tensor& v
   const Shape q = query.shape();
   const Shape k = key.shape();
   if (q.rank() != 3 || k.rank() != 3 || k != value.shape() || q[0] != k[0] || q[2] != k[2]) {
-    fail("needs a query [batch, queries, features], and a key and a value [batch, keys, features], "
-         "not {}, {} and {}", q, k, value.shape());
+    fail(
+        "needs a query [batch, queries, features], and a key and a value [batch, keys, features], "
+        "not {}, {} and {}",
+        q, k, value.shape());
   }
   if (heads.value < 1 || q[2] % heads.value != 0) {
     fail("{} features do not fall into {} heads", q[2], heads.value);

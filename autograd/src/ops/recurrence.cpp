@@ -1,5 +1,5 @@
-// A recurrent cell along whole sequences, a fused op. Its result is a record of every step, of which
-// the caller gets the states.
+// A recurrent cell along whole sequences, a fused op. Its result is a record of every step, of
+// which the caller gets the states.
 #include "kernels/recurrence.hpp"
 
 #include <gradus/create.hpp>
@@ -20,7 +20,8 @@ using extend::Cell;
 namespace {
 
 // One step's record, from the blocks of its input, of h weight' + bias, and of the state before.
-TensorList cell_step(Cell cell, const TensorList& x, const TensorList& p, const TensorList& before) {
+TensorList cell_step(Cell cell, const TensorList& x, const TensorList& p,
+                     const TensorList& before) {
   if (cell == Cell::tanh) return {tanh(x[0] + p[0])};
   if (cell == Cell::relu) return {relu(x[0] + p[0])};
   if (cell == Cell::gru) {
@@ -53,7 +54,8 @@ constexpr struct RecurGradient final : Op {
   using Op::Op;
 
   [[nodiscard]] Layout infer(const Arguments& in) const override {
-    return {in[0].dtype, std::array{gradient_parts(in.attributes, in[0].dims(), in[3].dims()).count}};
+    return {in[0].dtype,
+            std::array{gradient_parts(in.attributes, in[0].dims(), in[3].dims()).count}};
   }
   void compute(const Arguments& in, const View& out) const override {
     kernels::recur_back(recurrence_in(in), in[0], in[1], out);
@@ -138,7 +140,7 @@ extend::Recurred extend::recur(Cell cell, const Tensor& inputs, const Tensor& st
   }
   const Shape states{x[0], state_count(cell) * w[1]};
   if (state.shape() != states) fail("needs a state {}, not {}", states, state.shape());
-  const Tensor bias = options.bias.defined() ? options.bias : zeros({w[0]}, weight.dtype());
+  const Tensor bias = options.bias.defined() ? options.bias : new_zeros(weight, {w[0]});
   if (bias.shape() != Shape{w[0]}) fail("needs a bias [{}], not {}", w[0], bias.shape());
   const DType dtype = std::max({inputs.dtype(), bias.dtype(), state.dtype(), weight.dtype()});
   require_floating(dtype, "the weight");
@@ -152,8 +154,10 @@ extend::Recurred extend::recur(Cell cell, const Tensor& inputs, const Tensor& st
     operands.push_back(lengths);
   }
   const pool::Vector<Input> all(operands.begin(), operands.end());
-  const Tensor records = apply(recur_op, Inputs(all), {static_cast<Index>(cell), Index{options.reverse}});
-  return {slice(records, 2, 0, w[1]), slice(select(records, 1, options.reverse ? 0 : -1), 1, 0, states[1])};
+  const Tensor records =
+      apply(recur_op, Inputs(all), {static_cast<Index>(cell), Index{options.reverse}});
+  return {slice(records, 2, 0, w[1]),
+          slice(select(records, 1, options.reverse ? 0 : -1), 1, 0, states[1])};
 }
 
 }  // namespace gradus

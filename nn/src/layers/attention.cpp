@@ -1,4 +1,5 @@
 // Multi-head attention: the projections and the masks around the engine's fused op.
+#include <gradus/create.hpp>
 #include <gradus/fused.hpp>
 #include <gradus/indexing.hpp>
 #include <gradus/nn/attention.hpp>
@@ -10,7 +11,6 @@
 #include <limits>
 
 #include "checks.hpp"
-#include "like.hpp"
 
 namespace gradus::nn {
 namespace {
@@ -35,7 +35,7 @@ Tensor as_terms(const char* name, const Tensor& mask, const Shape& shape, const 
   if (mask.dtype() != boolean) {
     extend::fail("{} must be boolean or floating-point, but is {}", name, mask.dtype());
   }
-  return masked_fill(detail::new_zeros(like, shape), reshape(mask, shape),
+  return masked_fill(new_zeros(like, shape), reshape(mask, shape),
                      -std::numeric_limits<double>::infinity());
 }
 
@@ -49,7 +49,8 @@ Tensor joined_masks(const AttendOptions& options, const Tensor& query, const Ten
     if (mask.shape() != shared && mask.shape() != each) {
       extend::fail("the attention mask must be {} or {}, but is {}", shared, each, mask.shape());
     }
-    total = as_terms("the attention mask", mask, mask.rank() == 2 ? shared : Shape{batch, heads, queries, keys}, query);
+    total = as_terms("the attention mask", mask,
+                     mask.rank() == 2 ? shared : Shape{batch, heads, queries, keys}, query);
   }
   if (const Tensor& mask = options.key_padding_mask; mask.defined()) {
     const Shape expected = has_batch ? Shape{batch, keys} : Shape{keys};
@@ -66,7 +67,9 @@ Tensor joined_masks(const AttendOptions& options, const Tensor& query, const Ten
 
 MultiheadAttention::MultiheadAttention(Integer embed_dim, Integer num_heads,
                                        MultiheadAttentionOptions options, Location where)
-    : out_proj(child("out_proj", output_projection(embed_dim.value, num_heads.value, options, where), {}, where)),
+    : out_proj(child("out_proj",
+                     output_projection(embed_dim.value, num_heads.value, options, where), {},
+                     where)),
       heads_(num_heads.value),
       options_(options) {
   const extend::Call call("MultiheadAttention", where);
@@ -101,11 +104,15 @@ std::pair<Tensor, Tensor> MultiheadAttention::attend(const Tensor& query, const 
   const bool has_batch = query.rank() != 2;
   const bool is_turned = has_batch && !options_.batch_first;
   const auto project = [&](int i, const char* name, const Tensor& x, const Tensor& own_weight) {
-    const auto part = [&](const Tensor& all) { return all.defined() ? slice(all, 0, i * size, (i + 1) * size) : all; };
+    const auto part = [&](const Tensor& all) {
+      return all.defined() ? slice(all, 0, i * size, (i + 1) * size) : all;
+    };
     const Tensor weight = own_weight.defined() ? own_weight : part(in_proj_weight);
     if (x.rank() != (has_batch ? 3 : 2) || x.shape()[-1] != weight.shape()[1]) {
       extend::fail("expects a {} [{}, {}], but its shape is {}", name,
-                   is_turned ? "length, batch" : has_batch ? "batch, length" : "length",
+                   is_turned   ? "length, batch"
+                   : has_batch ? "batch, length"
+                               : "length",
                    weight.shape()[1], x.shape());
     }
     detail::require_floating(name, x.dtype());
@@ -116,18 +123,24 @@ std::pair<Tensor, Tensor> MultiheadAttention::attend(const Tensor& query, const 
   const Tensor k = project(1, "key", key, k_proj_weight);
   const Tensor v = project(2, "value", value, v_proj_weight);
   if (k.shape() != v.shape() || k.shape()[0] != q.shape()[0]) {
-    extend::fail("expects one batch size, and as many values as keys, but the query is {}, the key {} "
-                 "and the value {}", query.shape(), key.shape(), value.shape());
+    extend::fail(
+        "expects one batch size, and as many values as keys, but the query is {}, the key {} "
+        "and the value {}",
+        query.shape(), key.shape(), value.shape());
   }
 
   Tensor weights;
   extend::AttentionOptions how{joined_masks(options, q, k, heads_, has_batch), options.is_causal};
   const bool drops = options_.dropout > 0 && is_training();
   if (drops || options.need_weights) {
-    how.on_weights = [&](const Tensor& all) { return weights = dropout(all, options_.dropout, drops); };
+    how.on_weights = [&](const Tensor& all) {
+      return weights = dropout(all, options_.dropout, drops);
+    };
   }
   const Tensor mixed = extend::attention(q, k, v, heads_, how);
-  const Tensor output = out_proj(is_turned ? transpose(mixed, 0, 1) : has_batch ? mixed : squeeze(mixed, 0));
+  const Tensor output = out_proj(is_turned   ? transpose(mixed, 0, 1)
+                                 : has_batch ? mixed
+                                             : squeeze(mixed, 0));
   if (!options.need_weights) return {output, {}};
   if (options.average_attn_weights) weights = mean(weights, 1);
   return {output, has_batch ? weights : squeeze(weights, 0)};

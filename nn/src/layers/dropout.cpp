@@ -1,9 +1,9 @@
 // Dropout.
 #include <gradus/nn/dropout.hpp>
 #include <gradus/pointwise.hpp>
+#include <gradus/random.hpp>
 
 #include "checks.hpp"
-#include "like.hpp"
 
 namespace gradus::nn {
 
@@ -12,7 +12,7 @@ Tensor dropout(const Tensor& x, double p, bool training, Location where) {
   detail::require_fraction("p", p);
   detail::require_floating("the input", x.dtype());
   if (!training || p == 0) return x;
-  return gradus::where(detail::rand_as(x) >= p, x * (p < 1 ? 1 / (1 - p) : 0), 0);
+  return gradus::where(rand_like(x) >= p, x * (p < 1 ? 1 / (1 - p) : 0), 0);
 }
 
 Dropout::Dropout(double p, Location where) : p_(p) {

@@ -25,7 +25,7 @@ Tensor unit_log_partition(Units units, const Tensor& input) {
 
 Tensor unit_draw(Units units, const Tensor& input) {
   if (units == Units::binary) return detail::flip_coins(sigmoid(input));
-  const Tensor noise = detail::randn_as(input);
+  const Tensor noise = randn_like(input);
   return units == Units::gaussian ? input + noise : relu(input + sqrt(sigmoid(input)) * noise);
 }
 
@@ -152,8 +152,8 @@ Tensor DeepBeliefNetwork::sample(Integer count, Integer steps, Location where) c
   const extend::Call call("DeepBeliefNetwork", where);
   detail::require_at_least("count", count.value, 0);
   const RBM& top = at<RBM>(-1);
-  const Tensor blank = detail::new_zeros(top.weight, {count, top.visible_bias.numel()});
-  Tensor below = top.gibbs(detail::rand_as(blank), steps);
+  const Tensor blank = new_zeros(top.weight, {count, top.visible_bias.numel()});
+  Tensor below = top.gibbs(rand_like(blank), steps);
   for (std::int64_t layer = size() - 1; layer-- > 0;) below = at<RBM>(layer).sample_visible(below);
   return below;
 }

@@ -1,9 +1,9 @@
 // The recurrent cells: their parameters, their state and one step.
+#include <gradus/create.hpp>
 #include <gradus/rearrange.hpp>
 
 #include "layers/recurrent_parts.hpp"
 #include "layers/settings.hpp"
-#include "like.hpp"
 
 namespace gradus {
 
@@ -12,13 +12,14 @@ using extend::Cell;
 Cell detail::plain_cell(const char* layer, nn::init::Nonlinearity nonlinearity, Location where) {
   const extend::Call call(layer, where);
   if (nonlinearity == nn::init::Nonlinearity::relu) return Cell::relu;
-  if (nonlinearity != nn::init::Nonlinearity::tanh) extend::fail("nonlinearity must be tanh or relu");
+  if (nonlinearity != nn::init::Nonlinearity::tanh)
+    extend::fail("nonlinearity must be tanh or relu");
   return Cell::tanh;
 }
 
-nn::CellWeights detail::make_cell(Cell cell, std::int64_t inputs, std::int64_t hidden,
-                                  nn::CellOptions options,
-                                  const std::function<Tensor(const std::string&, const Tensor&)>& add) {
+nn::CellWeights detail::make_cell(
+    Cell cell, std::int64_t inputs, std::int64_t hidden, nn::CellOptions options,
+    const std::function<Tensor(const std::string&, const Tensor&)>& add) {
   require_at_least("input_size", inputs, 1);
   require_at_least("hidden_size", hidden, 1);
   require_floating("dtype", options.dtype);
@@ -72,7 +73,7 @@ RecurrentCell::RecurrentCell(const char* name, Cell cell, Integer input_size, In
   const extend::Call call(name, where);
   CellWeights::operator=(detail::make_cell(
       cell, input_size.value, hidden_size.value, options,
-      [&](const std::string& part, const Tensor& value) { return parameter(part, value); }));
+      [&](const std::string & part, const Tensor & value) { return parameter(part, value); }));
 }
 
 LSTMState RecurrentCell::step(const Tensor& x, const LSTMState& state, Location where) const {
@@ -86,7 +87,8 @@ LSTMState RecurrentCell::step(const Tensor& x, const LSTMState& state, Location 
     *(shape.end() - 1) = weight_hh.shape()[1];
     const Tensor before = detail::joined_state(cell_, state, shape, weight_hh);
     const Tensor one_step = reshape(x, {before.shape()[0], 1, inputs});
-    return detail::split_state(cell_, detail::run_cell(cell_, *this, one_step, before).state, shape);
+    return detail::split_state(cell_, detail::run_cell(cell_, *this, one_step, before).state,
+                               shape);
   });
 }
 
@@ -95,8 +97,8 @@ std::string RecurrentCell::describe() const {
 }
 
 RNNCell::RNNCell(Integer input_size, Integer hidden_size, RNNCellOptions options, Location where)
-    : RecurrentCell("RNNCell", detail::plain_cell("RNNCell", options.nonlinearity, where), input_size,
-                    hidden_size, {options.bias, options.dtype}, where) {}
+    : RecurrentCell("RNNCell", detail::plain_cell("RNNCell", options.nonlinearity, where),
+                    input_size, hidden_size, {options.bias, options.dtype}, where) {}
 
 }  // namespace nn
 }  // namespace gradus

@@ -5,6 +5,7 @@
 
 #include "op_table/trial.hpp"
 #include "support/check.hpp"
+#include "support/device.hpp"
 #include "support/kernel_choice.hpp"
 #include "support/sanitized.hpp"
 
@@ -88,13 +89,15 @@ Tensors with_special_values(Tensors tensors, std::uint64_t seed) {
   for (Tensor& t : tensors) {
     if (!is_floating(t.dtype()) || t.numel() == 0 || random() % 3 != 0) continue;
     const double special = std::array{not_a_number, infinity, -infinity, 0.0}[random() % 4];
-    t = where(reshape(arange(t.numel()), t.shape()) == random() % t.numel(), special, t);
+    t = where(reshape(arange(t.numel()), t.shape()).to(t.device()) == random() % t.numel(), special,
+              t);
   }
   return tensors;
 }
 
-TEST_CASE("random programs from the op table are the same compiled as eager") {
+TEST_CASE("random programs from the op table are the same compiled as eager", "[device]") {
   for (std::uint64_t seed = 0; seed < (is_sanitized ? 100U : 600U); ++seed) {
+    if (!is_own_case(seed)) continue;
     const DType dtype = seed % 3 == 0 ? f32 : f64;
     const RandomProgram program(seed, dtype);
     const auto fast = compile(program);
@@ -120,8 +123,9 @@ TEST_CASE("random programs from the op table are the same compiled as eager") {
 
 // Large enough for threads, with odd sizes, so that rows are shared out unevenly and buffers
 // reused.
-TEST_CASE("random training steps on several threads are the same compiled as eager") {
+TEST_CASE("random training steps on several threads are the same compiled as eager", "[device]") {
   for (std::uint64_t seed = 0; seed < (is_sanitized ? 8U : 40U); ++seed) {
+    if (!is_own_case(seed)) continue;
     std::mt19937_64 random(seed);
     const auto pick = [&](std::initializer_list<int> list) {
       return list.begin()[random() % list.size()];
@@ -130,14 +134,14 @@ TEST_CASE("random training steps on several threads are the same compiled as eag
     const int rows = pick({1, 3, 37, 64, 301});
     const std::vector<int> widths{pick({1, 33, 300}), pick({129, 300, 517}), pick({7, 130, 300}),
                                   pick({2, 10, 131})};
-    const Tensor x = randn({rows, widths[0]}, f64);
-    const Tensor labels = randint(widths[3], {rows});
+    const Tensor x = randn({rows, widths[0]}, f64).to(test_device());
+    const Tensor labels = randint(widths[3], {rows}).to(test_device());
 
     const auto train = [&](bool compiled) {
       manual_seed(seed);
       Tensors weights;
       for (int i = 0; i < 3; ++i)
-        weights.push_back(variable(randn({widths[i + 1], widths[i]}, f64) / 17));
+        weights.push_back(variable(randn({widths[i + 1], widths[i]}, f64).to(test_device()) / 17));
       const auto step = [&](const Tensor& input, const Tensor& wanted) {
         Tensor h = input;
         for (std::size_t i = 0; i < 3; ++i) {
@@ -147,7 +151,7 @@ TEST_CASE("random training steps on several threads are the same compiled as eag
           h = kind == 0   ? relu(h)
               : kind == 1 ? h * sigmoid(h)
               : kind == 2 ? h - mean(h, 0) * 0.5
-                          : softmax(h, 1) * (rand(h.shape()) < 0.9);
+                          : softmax(h, 1) * (rand_like(h) < 0.9);
         }
         const Tensor loss = mean(extend::softmax_cross_entropy(h, wanted, -100));
         loss.backward();

@@ -23,6 +23,7 @@ void on_every_target(const std::function<void()>& check) {
     CAPTURE(target);
     const KernelChoice choice(target);
     check();
+    if (test_device() != cpu) return;
   }
 }
 
@@ -76,7 +77,8 @@ TEST_CASE("the thread count and the SIMD target can be read back") {
   }
 }
 
-TEST_CASE("special values give what cmath gives, alone, in a SIMD body and in its tail") {
+TEST_CASE("special values give what cmath gives, alone, in a SIMD body and in its tail",
+          "[device]") {
   for_each_formula([](const Formula& formula, DType dtype) {
     for (const Numbers& arguments : special_arguments(formula, dtype)) {
       for (const Integers& shape : {Integers{}, Integers{body_and_tail}}) {
@@ -93,7 +95,7 @@ TEST_CASE("special values give what cmath gives, alone, in a SIMD body and in it
   });
 }
 
-TEST_CASE("pointwise ops keep their accuracy over the whole range of each float type") {
+TEST_CASE("pointwise ops keep their accuracy over the whole range of each float type", "[device]") {
   for_each_formula([](const Formula& formula, DType dtype) {
     constexpr std::int64_t count = 30'011;
     Arrays arrays;
@@ -114,7 +116,8 @@ TEST_CASE("pointwise ops keep their accuracy over the whole range of each float 
   });
 }
 
-TEST_CASE("the scalar, fused and differentiable backward rules agree on special values") {
+TEST_CASE("the scalar, fused and differentiable backward rules agree on special values",
+          "[device]") {
   for_each_formula([](const Formula& formula, DType dtype) {
     if (dtype != f64) return;  // a scalar computes in f64, so in f32 it overflows later
     for (const Numbers& arguments : special_arguments(formula, dtype)) {

@@ -3,7 +3,6 @@
 #include <gradus/extend.hpp>
 #include <thread>
 
-#include "op_table/table.hpp"
 #include "support/check.hpp"
 
 namespace gradus::test {
@@ -59,7 +58,7 @@ TEST_CASE("what the GPU cannot do is an error that names the cause", "[.gpu]") {
   CHECK_ERROR(x + ones({2}), "add", "[2, 2] is on cuda", "[2] is on the cpu", "to(cuda)");
   CHECK_ERROR(matmul(ones({2, 2}), x), "matmul", "on the cpu");
   CHECK_ERROR(as_span<float>(x), "on cuda", "to(cpu)");
-  if (has_linalg()) CHECK_ERROR(linalg::inv(x), "inv", "no kernel for cuda");
+  CHECK_ERROR(linalg::inv(x), "inv", "no kernel for cuda");
   CHECK_ERROR(index_select(x, 0, tensor({1, 0, 5, -1}, i64).to(cuda)), "index 5, at position 2");
   CHECK_ERROR(new_zeros(x, {1 << 20, 1 << 19}), "out of memory on cuda", "2097152 MiB");
   CHECK(sum(x).item() == 4);

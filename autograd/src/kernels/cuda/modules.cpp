@@ -20,6 +20,8 @@ void check_nvrtc(nvrtcResult status) {
 std::string machine_code(const std::string& source) {
   std::vector<const char*> names(standard_headers.begin(), standard_headers.end());
   std::vector<const char*> texts(names.size(), "#include \"device/standard.cuh\"\n");
+  names.push_back("formulas/special_functions.hpp");
+  texts.push_back("#include \"device/special_functions.cuh\"\n");
   for (const Header& header : embedded_headers()) {
     names.push_back(header.name);
     texts.push_back(header.text);

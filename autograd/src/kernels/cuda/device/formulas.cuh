@@ -3,15 +3,9 @@
 
 #include "base/convert.hpp"
 #include "formulas/formulas.hpp"
-#include "formulas/polygamma.hpp"
 #include "formulas/scalar_math.hpp"
 
 namespace gradus::detail {
-
-inline float special::log_gamma(float x) { return ::lgamma(double{x}); }
-inline double special::log_gamma(double x) { return ::lgamma(x); }
-__noinline__ inline double special::polygamma(double n, double x) { return any_polygamma(n, x); }
-inline float special::polygamma(float n, float x) { return polygamma(double{n}, double{x}); }
 
 template <std::size_t position, class First, class... Rest>
 auto pick(FormulaList<First, Rest...> /*all*/) {
