@@ -3,6 +3,7 @@
 #include <gradus/create.hpp>
 #include <gradus/extend.hpp>
 #include <gradus/nn/activations.hpp>
+#include <gradus/nn/dropout.hpp>
 #include <gradus/nn/graph.hpp>
 #include <gradus/nn/init.hpp>
 #include <gradus/pointwise.hpp>
@@ -32,7 +33,7 @@ Tensor project_nodes(const Linear& projection, const Tensor& x) {
   if (x.rank() != 2 || x.shape()[1] != channels) {
     extend::fail("the features must have the shape [nodes, {}], but have {}", channels, x.shape());
   }
-  return extend::linear(x, projection.weight);
+  return projection(x);
 }
 
 }  // namespace
@@ -113,11 +114,7 @@ Tensor GATConv::propagate(const Tensor& x, const Edges& given) const {
   if (is_old_loop.defined()) {
     scores = where(unsqueeze(is_old_loop, 1), -std::numeric_limits<double>::infinity(), scores);
   }
-  Tensor attention = edges.softmax(scores);
-  if (options_.dropout > 0 && is_training()) {
-    const Tensor is_kept = rand_like(attention) >= options_.dropout;
-    attention = where(is_kept, attention / (1 - options_.dropout), 0);
-  }
+  const Tensor attention = dropout(edges.softmax(scores), options_.dropout, is_training());
 
   const Tensor heads = edges.aggregate(unsqueeze(attention, 2) * edges.at_sources(h));
   const Tensor y = options_.concat ? flatten(heads, 1) : mean(heads, 1);

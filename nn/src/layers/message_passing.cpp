@@ -37,6 +37,7 @@ Tensor zeros_by_node(const Edges& edges, const Tensor& messages) {
 // The largest message to each node, in the shape of `blank`. The engine has no scattered maximum,
 // so this reads values, and nothing differentiates it.
 Tensor scattered_maximum(const Tensor& messages, const Tensor& targets, const Tensor& blank) {
+  const extend::Call call("Edges");
   std::vector<double> largest(blank.numel(), -std::numeric_limits<double>::infinity());
   const std::vector<double> values = messages.to_vector<double>();
   const std::int64_t width = targets.numel() == 0 ? 0 : messages.numel() / targets.numel();
@@ -72,10 +73,8 @@ Edges::Edges(const Tensor& edge_index, Integer node_count, const Tensor& edge_we
     extend::fail("edge_index must be i64 [2, edges], of sources and targets, but is {} {}",
                  edge_index.dtype(), edge_index.shape());
   }
-  // Looking the ends up among the nodes checks them, in a compiled step too.
-  const Tensor every_node = arange(nodes).to(edge_index.device());
-  sources = index_select(every_node, 0, edge_index[0]);
-  targets = index_select(every_node, 0, edge_index[1]);
+  sources = edge_index[0];
+  targets = edge_index[1];
   if (weights.defined() && weights.shape() != sources.shape()) {
     extend::fail("edge_weight must have the shape {}, but has {}", sources.shape(),
                  weights.shape());
@@ -134,7 +133,12 @@ Tensor MessagePassing::operator()(const Tensor& x, const Tensor& edge_index,
 }
 
 Tensor MessagePassing::propagate(const Tensor& x, const Edges& edges) const {
-  return update(edges.aggregate(message(x, edges), aggregation_), x);
+  const Tensor messages = message(x, edges);
+  const Tensor aggregate = [&] {
+    const extend::Call call(name_);
+    return edges.aggregate(messages, aggregation_);
+  }();
+  return update(aggregate, x);
 }
 
 Tensor MessagePassing::message(const Tensor& x, const Edges& edges) const {
