@@ -180,6 +180,32 @@ TEST_CASE("a clone has the values, ties, modes and frozen parameters, and nothin
   CHECK(equal(outlived(tensor({3})), {7}));
 }
 
+TEST_CASE("every kind of layer clones with no code of its own") {
+  const Tensor x = randn({3, 2, 4});
+  const auto check = [](const auto& layer, const auto& run) {
+    INFO(layer.describe());
+    layer.eval();
+    const Tensor before = detach(run(layer));
+    const auto copy = nn::clone(layer);
+    for (const auto& members : {layer.named_parameters(), layer.named_buffers()}) {
+      for (const nn::NamedTensor& member : members) member.tensor.assign(1);
+    }
+    CHECK(equal(run(copy), before));
+  };
+  const auto plain = [&](const nn::Module& layer) { return layer(x); };
+  check(
+      nn::Sequential(nn::Conv1d(2, 2, 1), nn::BatchNorm1d(2), nn::Residual(nn::PReLU()),
+                     nn::SparseLinear(4, 4, randint(4, {2, 6})), nn::DeepBeliefNetwork({4, 3, 2})),
+      plain);
+  check(nn::TransformerEncoderLayer(4, 2, {.dim_feedforward = 8}), plain);
+  check(nn::LSTM(4, 3, {.num_layers = 2, .bidirectional = true}), [&](const nn::LSTM& layer) {
+    const auto [outputs, state] = layer(x);
+    return outputs;
+  });
+  check(nn::GATConv(4, 2),
+        [&](const nn::GATConv& layer) { return layer(x[0], tensor({{0}, {1}}, i64)); });
+}
+
 TEST_CASE("a clone that would share with its original is refused") {
   Listed with_tensor, with_layer;
   with_tensor.tensors.push_back(with_tensor.parameter("w", ones({1})));

@@ -21,6 +21,11 @@ class Perceptron : public Linear {
   /// which comes to 0 in finitely many steps if a hyperplane parts the classes.
   Tensor learn(const Tensor& x, const Tensor& target, double lr = 1,
                Location where = Location::current()) const;
+
+  /// `nn::clone(*this)`, which `auto` can receive.
+  [[nodiscard]] Perceptron clone(Location where = Location::current()) const {
+    return nn::clone(*this, where);
+  }
 };
 
 }  // namespace gradus::nn
