@@ -36,7 +36,8 @@ std::string machine_code(const std::string& source) {
   // Without contraction a formula rounds as it does on the CPU, fused or not.
   const std::array options{target.c_str(),        "--std=c++20",
                            "--fmad=false",        "--device-as-default-execution-space",
-                           "--no-source-include", "--minimal"};
+                           "--no-source-include", "--minimal",
+                           "--disable-warnings"};
   std::size_t size = 0;
   if (nvrtcCompileProgram(program, options.size(), options.data()) != NVRTC_SUCCESS) {
     check_nvrtc(nvrtcGetProgramLogSize(program, &size));

@@ -23,9 +23,9 @@ T unpack(Word word) {
 
 template <class T>
 T* global(Word word) {
-  T* pointer = reinterpret_cast<T*>(word);
+  void* pointer = reinterpret_cast<void*>(word);
   __builtin_assume(__isGlobal(pointer));
-  return pointer;
+  return static_cast<T*>(pointer);
 }
 
 inline I least(I a, I b) { return a < b ? a : b; }
