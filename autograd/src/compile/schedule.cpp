@@ -50,13 +50,22 @@ Index work_of(const Program& program, const Kernel& kernel) {
   return std::max(count * depth / kernels::multiply_adds_per_unit, (work + count) / 2);
 }
 
+// Such a product shares itself out, in a way that moves less between the threads.
+bool is_deep_product(const Program& program, const Placement& placement, const Kernel& kernel) {
+  const ValueId id = kernel.members[0];
+  if (!is_product(program, kernel) || program.code[id].shape.rank() != 2) return false;
+  const Layout a = operand_of(program, placement, id, 0).layout;
+  return a.strides[0] == 1 && kernels::is_deep(a.sizes[0], program.code[id].shape[1], a.sizes[1]);
+}
+
 Slot describe_kernel(const Program& program, const Placement& placement, const Fusion& fusion,
                      std::uint32_t position) {
   const Kernel& kernel = fusion.kernels[position];
   Slot slot;
-  slot.axis = splittable_axis(program, kernel);
-  slot.rows = slot.axis < 0 ? 0 : program.code[kernel.members[0]].shape[slot.axis];
   slot.work = work_of(program, kernel);
+  const bool splits_itself = slot.work >= heavy && is_deep_product(program, placement, kernel);
+  slot.axis = splits_itself ? -1 : splittable_axis(program, kernel);
+  slot.rows = slot.axis < 0 ? 0 : program.code[kernel.members[0]].shape[slot.axis];
   for (const ValueId member : kernel.members) {
     for (std::size_t i = 0; i < program.code[member].inputs.size(); ++i) {
       const Placed operand = operand_of(program, placement, member, i);

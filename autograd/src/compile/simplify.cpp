@@ -6,6 +6,7 @@
 
 #include "graph/apply.hpp"
 #include "ops/broadcast.hpp"
+#include "ops/gather.hpp"
 #include "ops/transfer.hpp"
 
 namespace gradus::detail {
@@ -13,6 +14,9 @@ namespace {
 
 // A larger constant is cheaper to compute in place than to keep and to read.
 constexpr Index largest_folded = 4096;
+
+// Equal constants up to this size become one, so that what is computed from them is shared too.
+constexpr Index largest_compared = Index{1} << 20;
 
 using Signature = std::vector<Index>;
 
@@ -34,6 +38,7 @@ class Rewriter {
     Instruction& instruction = program_.code[id];
     if (instruction.origin == Origin::computed) {
       if (is_plain_copy(instruction)) return instruction.inputs[0];
+      absorb_gather(instruction);
       fold(instruction);
     }
     const Signature signature = signature_of(instruction);
@@ -45,6 +50,20 @@ class Rewriter {
     if (!is_conversion(*instruction.op)) return false;
     const Instruction& input = program_.code[instruction.inputs[0]];
     return input.dtype == instruction.dtype && input.shape == instruction.shape;
+  }
+
+  // Passing messages along a graph's edges need not store a row for each edge.
+  void absorb_gather(Instruction& instruction) const {
+    const auto moves_rows = [&](const Instruction& each) {
+      return each.attributes[0] == 0 && program_.code[each.inputs[1]].shape.rank() == 1;
+    };
+    if (!is_scatter(*instruction.op) || !moves_rows(instruction)) return;
+    const Instruction& gather = program_.code[instruction.inputs[0]];
+    if (gather.origin == Origin::computed && is_gather(*gather.op) && moves_rows(gather) &&
+        is_floating(instruction.dtype) && instruction.device == cpu) {
+      instruction.op = &gather_scatter_op();
+      instruction.inputs = {gather.inputs[0], gather.inputs[1], instruction.inputs[1]};
+    }
   }
 
   // Null unless the value is a constant that cannot change.
@@ -75,10 +94,15 @@ class Rewriter {
   // Equal for instructions that give the same value; empty if none other can.
   [[nodiscard]] Signature signature_of(const Instruction& instruction) const {
     if (const Node* constant = fixed(instruction);
-        constant != nullptr && constant->value.rank == 0 && instruction.device == cpu) {
-      Index bits = 0;
-      std::memcpy(&bits, constant->value.data, size_of(instruction.dtype));
-      return {0, static_cast<Index>(instruction.dtype), bits};
+        constant != nullptr && instruction.device == cpu) {
+      const View& value = constant->value;
+      if (!value.dense || value.count == 0 || value.count > largest_compared) return {};
+      Signature signature{0, static_cast<Index>(value.dtype), value.rank};
+      signature.insert(signature.end(), value.sizes, value.sizes + value.rank);
+      const std::size_t bits = signature.size();
+      signature.resize(bits + (value.bytes() + 7) / 8);
+      std::memcpy(&signature[bits], value.data, value.bytes());
+      return signature;
     }
     if (instruction.origin != Origin::computed) return {};
     Signature signature{std::bit_cast<Index>(instruction.op), std::ssize(instruction.inputs)};

@@ -7,6 +7,7 @@
 #include "base/parallel.hpp"
 #include "kernels/accelerator.hpp"
 #include "kernels/copy.hpp"
+#include "kernels/row_sums.hpp"
 
 namespace gradus::detail::kernels {
 namespace {
@@ -31,6 +32,10 @@ void for_each_run(const View& picked, const View& indexed, Index axis, const Vie
   const bool by_element = indices.rank > 1;
   const Index entries = picked.count / inner;
   const Index work = by_element ? 8 * picked.count : picked.count + 16 * entries;
+  if (picked.count == length && !by_element) {
+    for (Index i = 0; i < length; ++i) move(i, picks[i], 1);
+    return;
+  }
   parallel_for(entries, writes_indexed ? length : 1, work, [&](Index begin, Index end) {
     Index first = begin / length * indexed.sizes[axis];
     for (Index entry = begin, i = begin % length; entry < end; ++entry) {
@@ -50,7 +55,11 @@ void for_each_run(const View& picked, const View& indexed, Index axis, const Vie
 std::optional<Stray> first_stray(const View& indices, Index limit, std::optional<Index> ignored) {
   if (indices.device != cpu) return accelerator().first_stray(indices, limit, ignored);
   const Dense dense(indices);
-  for (Index i = 0; i < indices.count; ++i) {
+  // A pass with no branches clears the usual case: it collects sign bits.
+  Index signs = 0;
+  for (const Index index : std::span(dense.data<Index>(), indices.count))
+    signs |= index | (limit - 1 - index);
+  for (Index i = 0; signs < 0 && i < indices.count; ++i) {
     const Index index = dense.data<Index>()[i];
     if ((index < 0 || index >= limit) && index != ignored) return Stray{i, index};
   }
@@ -69,11 +78,13 @@ void gather(const View& in, Index axis, const View& indices, const View& out) {
   }
   const Dense source(in);
   with_element_type(in.dtype, [&]<class T>(T) {
-    for_each_run(out, in, axis, indices, false, [&](Index to, Index from, Index count) {
+    const T* elements = source.data<T>();
+    T* picked = out.as<T>();
+    for_each_run(out, in, axis, indices, false, [=](Index to, Index from, Index count) {
       if (count == 1) {
-        out.as<T>()[to] = source.data<T>()[from];
+        picked[to] = elements[from];
       } else {
-        std::memcpy(out.as<T>() + to, source.data<T>() + from, count * sizeof(T));
+        std::memcpy(picked + to, elements + from, count * sizeof(T));
       }
     });
   });
@@ -82,14 +93,24 @@ void gather(const View& in, Index axis, const View& indices, const View& out) {
 void scatter_add(const View& in, Index axis, const View& indices, const View& out) {
   check_indices(indices, out, axis);
   if (out.device != cpu) return accelerator().scatter_add(in, axis, indices, out);
+  if (axis == 0 && indices.rank == 1 && in.rank > 1 && is_floating(in.dtype)) {
+    return add_rows(in, nullptr, indices, out, false);
+  }
   const Dense source(in);
   with_element_type(in.dtype, [&]<class T>(T) {
-    for_each_run(in, out, axis, indices, true, [&](Index from, Index to, Index count) {
-      T* __restrict total = out.as<T>() + to;
-      for (Index j = 0; j < count; ++j)
-        total[j] = static_cast<T>(total[j] + source.data<T>()[from + j]);
+    const T* terms = source.data<T>();
+    T* totals = out.as<T>();
+    for_each_run(in, out, axis, indices, true, [=](Index from, Index to, Index count) {
+      T* __restrict total = totals + to;
+      for (Index j = 0; j < count; ++j) total[j] = static_cast<T>(total[j] + terms[from + j]);
     });
   });
+}
+
+void gather_scatter(const View& in, const View& sources, const View& targets, const View& out) {
+  check_indices(sources, in, 0);
+  check_indices(targets, out, 0);
+  add_rows(in, &sources, targets, out, true);
 }
 
 void one_hot(const View& labels, const View& out) {

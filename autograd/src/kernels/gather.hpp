@@ -24,6 +24,9 @@ void gather(const View& in, Index axis, const View& indices, const View& out);
 // The transpose: adds each element of `in` to the one that `gather` would have taken it from.
 void scatter_add(const View& in, Index axis, const View& indices, const View& out);
 
+// Zeros, with in[sources[i]] added to out[targets[i]] for each i. It takes floats on the CPU.
+void gather_scatter(const View& in, const View& sources, const View& targets, const View& out);
+
 // out[..., c] = whether labels[...] is c.
 void one_hot(const View& labels, const View& out);
 

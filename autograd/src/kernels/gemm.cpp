@@ -222,6 +222,30 @@ struct Multiplier {
     }
   }
 
+  static void multiply_in_layers(const Gemm<T>& product, Index parts) {
+    const Index count = product.m * product.n;
+    const Storage layers = scratch<T>((parts - 1) * count);
+    run_parts(static_cast<int>(parts), [&](Index part) HWY_ATTR {
+      const Index first = product.k * part / parts;
+      Gemm<T> layer = product;
+      layer.k = product.k * (part + 1) / parts - first;
+      layer.a = product.a.from(0, first);
+      layer.b = product.b.from(first, 0);
+      if (part > 0) layer.start = {};
+      if (part > 0) layer.c = {layers.data<T>() + (part - 1) * count, product.n, 1};
+      multiply_either_way(layer);
+    });
+    parallel_for(product.m, 1, 8 * (parts - 1) * count, [&](Index begin, Index end) HWY_ATTR {
+      for (const T* layer = layers.data<T>(); layer < layers.data<T>() + (parts - 1) * count;
+           layer += count) {
+        for (Index i = begin; i < end; ++i) {
+          T* row = &product.c.at(i, 0);
+          for (Index j = 0; j < product.n; ++j) row[j] += layer[i * product.n + j];
+        }
+      }
+    });
+  }
+
   static void multiply(Gemm<T> product) {
     // Memory bounds a thin product, where each element of the large side is used once.
     const Index work = std::max(product.m * product.n * product.k / kernels::multiply_adds_per_unit,
@@ -241,6 +265,12 @@ struct Multiplier {
       product = product.transposed();
     }
     if (work < 2 * work_per_thread) return multiply_either_way(product);
+    if (kernels::is_deep(product.m, product.n, product.k) && product.a.row_stride == 1 &&
+        product.c.column_stride == 1) {
+      const Index parts =
+          std::min({work / work_per_thread, product.k / 128, Index{get_num_threads()}});
+      if (parts > 1) return multiply_in_layers(product, parts);
+    }
     // Threads that share the columns each pack their own part of b, and nothing is packed twice.
     if (product.n >= product.m || product.n >= 16 * panel) {
       parallel_for(product.n, panel, work, [&](Index begin, Index end) HWY_ATTR {

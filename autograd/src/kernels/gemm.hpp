@@ -42,6 +42,10 @@ struct Gemm {
 // A multiply-add in a product costs about this fraction of parallel_for's unit of work.
 inline constexpr Index multiply_adds_per_unit = 8;
 
+// Whether c is small beside a and b, as a weight's gradient is beside a long batch. Threads then
+// share the sum over k, so that each reads only the rows of the batch that it computed itself.
+constexpr bool is_deep(Index m, Index n, Index k) { return k * (m + n) >= 6 * m * n && k >= 256; }
+
 // No size may be 0.
 void gemm(const Gemm<float>& product);
 void gemm(const Gemm<double>& product);

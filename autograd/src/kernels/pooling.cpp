@@ -5,6 +5,7 @@
 #include "base/pool.hpp"
 #include "kernels/accelerator.hpp"
 #include "kernels/copy.hpp"
+#include "kernels/pooling_squares.hpp"
 
 namespace gradus::detail::kernels {
 namespace {
@@ -25,6 +26,21 @@ pool::Vector<Reach> reaches(const Pooling& settings, int axis, Index size) {
   return all;
 }
 
+template <class T>
+inline Index winner_of(const T* image, Index width, Reach row, Reach column, Pair dilation) {
+  Index winner = row.first * width + column.first;
+  T best = image[winner];
+  for (Index u = row.first; u < row.end; u += dilation[0]) {
+    for (Index at = u * width + column.first; at < u * width + column.end; at += dilation[1]) {
+      if (std::isnan(image[at])) return at;
+      // Arithmetic, because a branch on which is larger would often be mispredicted.
+      winner += (at - winner) & -Index{best < image[at]};
+      best = std::max(best, image[at]);
+    }
+  }
+  return winner;
+}
+
 // Calls `prepare(first, count)` on the elements of each image of x, and then `take(window, first,
 // position, value)` for the winner of each of its windows.
 template <class T, class Prepare, class Take>
@@ -39,25 +55,16 @@ void for_each_winner(const Pooling& settings, const View& x, Prepare prepare, Ta
   const Index windows = settings.size[0] * settings.size[1];
   const Index work = 4 * images * windows * std::min(settings.kernel[0], height) *
                      std::min(settings.kernel[1], width);
-  const auto [down, across] = settings.dilation;
-  parallel_for(images, 1, work, [&, down = down, across = across](Index begin, Index end) {
+  const Pair dilation = settings.dilation;
+  parallel_for(images, 1, work, [&](Index begin, Index end) {
     for (Index image = begin, window = begin * windows; image < end; ++image) {
       const Index first = image * height * width;
       const T* from = dense.data<T>() + first;
       prepare(first, height * width);
       for (const Reach row : rows) {
         for (const Reach column : columns) {
-          Index winner = row.first * width + column.first;
-          T best = from[winner];
-          for (Index u = row.first; u < row.end; u += down) {
-            for (Index at = u * width + column.first; at < u * width + column.end; at += across) {
-              // Arithmetic, because a branch on the data would be mispredicted half of the time.
-              const Index wins = Index{!(from[at] <= best)} & Index{!std::isnan(best)};
-              winner += (at - winner) & -wins;
-              best = from[winner];
-            }
-          }
-          take(window++, first, winner, best);
+          const Index winner = winner_of(from, width, row, column, dilation);
+          take(window++, first, winner, from[winner]);
         }
       }
     }
@@ -84,6 +91,7 @@ void max_pool_positions(const Pooling& settings, const View& x, const View& out)
 
 void max_pool(const Pooling& settings, const View& x, const View& out) {
   if (out.device != cpu) return accelerator().max_pool(settings, x, out);
+  if (pools_squares(settings, x)) return max_pool_squares(x, nullptr, out);
   with_float_type(x.dtype, [&]<class T>(T) {
     for_each_winner<T>(settings, x, no_preparation,
                        [&](Index window, Index, Index, T value) { out.as<T>()[window] = value; });
@@ -93,6 +101,7 @@ void max_pool(const Pooling& settings, const View& x, const View& out) {
 void max_pool_gradient(const Pooling& settings, const View& x, const View& upstream,
                        const View& out) {
   if (out.device != cpu) return accelerator().max_pool_gradient(settings, x, upstream, out);
+  if (pools_squares(settings, x)) return max_pool_squares(x, &upstream, out);
   const Dense terms(upstream, out.dtype);
   with_float_type(x.dtype, [&]<class T>(T) {
     for_each_winner<T>(

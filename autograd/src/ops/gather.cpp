@@ -8,6 +8,7 @@
 #include "kernels/copy.hpp"
 #include "ops/batch.hpp"
 #include "ops/broadcast.hpp"
+#include "ops/gather.hpp"
 #include "ops/linear_family.hpp"
 #include "ops/views.hpp"
 
@@ -91,6 +92,17 @@ void Gather::transpose(const Step& step, std::size_t /*input*/, Sink& sink) cons
   transpose_by(scatter_op, step, sink);
 }
 
+constexpr struct GatherScatter final : Op {
+  using Op::Op;
+
+  [[nodiscard]] Layout infer(const Arguments& in) const override {
+    return resized(in[0], 0, in.attributes[1]);
+  }
+  void compute(const Arguments& in, const View& out) const override {
+    kernels::gather_scatter(in[0], in[1], in[2], out);
+  }
+} joined_indexing_op("gather_scatter", {.differentiable = false, .checks_values = true});
+
 // Attributes: the number of classes.
 constexpr struct OneHot final : Op {
   using Op::Op;
@@ -103,7 +115,8 @@ constexpr struct OneHot final : Op {
   void compute(const Arguments& in, const View& out) const override {
     kernels::one_hot(in[0], out);
   }
-} one_hot_op("one_hot", {.differentiable = false, .checks_values = true, .has_device_kernel = true});
+} one_hot_op("one_hot",
+             {.differentiable = false, .checks_values = true, .has_device_kernel = true});
 
 Tensor index_vector(const Tensor& indices) {
   if (indices.dtype() != i64 || indices.rank() > 1) {
@@ -128,6 +141,10 @@ Tensor covered_by(Tensor t, const Tensor& indices, Index axis) {
 }
 
 }  // namespace
+
+bool detail::is_gather(const Op& op) { return &op == &gather_op || &op == &index_select_op; }
+bool detail::is_scatter(const Op& op) { return &op == &scatter_op; }
+const Op& detail::gather_scatter_op() { return joined_indexing_op; }
 
 Tensor index_select(const Tensor& t, Integer axis, const Tensor& indices, Location where) {
   const Call call("index_select", where);

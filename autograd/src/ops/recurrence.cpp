@@ -86,7 +86,8 @@ constexpr struct Recur final : Op {
     };
     const Sizes x = step.input_shape(0);
     const auto parts = gradient_parts(step.attributes(), x, step.input_shape(3));
-    const Tensor of_products = part(parts.of_products, {x[0] * x[1], x[2]});
+    // Shaped in two steps, as the inputs' gradient will be, so that compile sums both biases once.
+    const Tensor of_products = reshape(part(parts.of_products, Shape(x)), {x[0] * x[1], x[2]});
     if (sink.wants(0)) sink.add(0, part(0, Shape(x)));
     if (sink.wants(1)) sink.add(1, of_products);
     if (sink.wants(2)) sink.add(2, part(parts.of_state, Shape(step.input_shape(2))));

@@ -89,6 +89,27 @@ TEST_CASE("the arena does not grow with the length of a chain") {
   }
 }
 
+TEST_CASE("simplify shares equal constants, and joins a gather of rows to its scatter") {
+  const auto shifted = [](const Tensor& x) {
+    const Tensor squared = (x + arange(5000)) * (x + arange(5000));
+    return squared * (x + arange(1, 5001));
+  };
+  CHECK(op_names(detail::simplify(recorded(shifted, ones({5000})))) == "add mul add mul");
+
+  const Tensor x = randn({300, 19}, f64), sources = randint(300, {5000}),
+               targets = randint(200, {5000});
+  const auto pass = [&](const Tensor& t, const Tensor& from, const Tensor& to) {
+    return index_add(slice(t, 0, 0, 200), 0, to, index_select(t, 0, from));
+  };
+  const auto fast = compile(pass);
+  const Tensor adjacency =
+      matmul(transpose(one_hot(targets, 200).to(f64)), one_hot(sources, 300).to(f64));
+  CHECK(near(fast(x, sources, targets), slice(x, 0, 0, 200) + matmul(adjacency, x)));
+  CHECK(contains(fast.plan(), {"gather_scatter"}));
+  CHECK_ERROR(fast(x, sources + 1, targets), "index 300", "out of range");
+  CHECK_ERROR(fast(x, sources, targets - 1), "index -1", "out of range");
+}
+
 TEST_CASE("a write goes over the old value only if nothing reads that later") {
   const Tensor w = extend::buffer(ones({4, 4}));
   const auto overwrites = [&](const std::function<Tensor()>& next) {
