@@ -123,8 +123,15 @@ int main(int argc, char** argv) try {
              simd_target(), get_num_threads());
 
   check_and_draw(model, problem.train);
-  train(model, problem.train);
-  fmt::print("\ntest accuracy {:.4f}\n", accuracy(model, problem.test));
+
+  const Device device = is_available(cuda) ? cuda : cpu;
+  const auto moved = [&](const nn::Batch& data) {
+    return nn::Batch{data.input.to(device), data.target.to(device)};
+  };
+  fmt::print("training on {}\n", device);
+  model.to(device);
+  train(model, moved(problem.train));
+  fmt::print("\ntest accuracy {:.4f}\n", accuracy(model, moved(problem.test)));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

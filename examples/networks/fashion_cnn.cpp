@@ -6,13 +6,16 @@
 
 void example(bool quick) {
   const auto [train, test] = quick ? load_images(2000, 500) : load_images(60000, 10000);
-  const Tensor images = unsqueeze(train.input, 1), unseen = unsqueeze(test.input, 1);
+  const Device device = is_available(cuda) ? cuda : cpu;
+  const Tensor images = unsqueeze(train.input, 1).to(device),
+               unseen = unsqueeze(test.input, 1).to(device);
   const nn::Sequential model(nn::Conv2d(1, 12, 3, {.padding = 1}), nn::MaxPool2d(2), nn::ReLU(),
                              nn::Conv2d(12, 24, 3, {.padding = 1}), nn::MaxPool2d(2), nn::ReLU(),
                              nn::Flatten(), nn::Dropout(0.1), nn::Linear(24 * 7 * 7, 10));
+  model.to(device);
   fmt::print("{}\n", nn::summary(model, slice(images, 0, 0, 1)));
 
-  heading("Training");
+  heading(fmt::format("Training on {}", device));
   const int epochs = quick ? 3 : 8;
   const nn::Adam optimizer(model.parameters(), {.lr = 0.01});
   const auto loss = [&](const Tensor& x, const Tensor& y) {
@@ -22,10 +25,10 @@ void example(bool quick) {
     return mean(argmax(model(x), 1) == y);
   };
   // The test images are only watched: nothing is chosen by them.
-  const nn::History history = nn::fit(model, optimizer, loss, {images, train.target},
+  const nn::History history = nn::fit(model, optimizer, loss, {images, train.target.to(device)},
                                       {.epochs = epochs,
                                        .batch_size = 50,
-                                       .validation = {unseen, test.target},
+                                       .validation = {unseen, test.target.to(device)},
                                        .metric = share_right,
                                        .schedule = nn::CosineAnnealingLR(optimizer, epochs)});
   const double goal = quick ? 0.75 : 0.9;

@@ -1,4 +1,6 @@
 // The table's rows for the ops that follow positions, an order or a diagonal.
+#include <gradus/segments.hpp>
+
 #include "op_table/rows.hpp"
 
 namespace gradus::test {
@@ -53,6 +55,11 @@ Rows positional_ops() {
              {{{{7}, positions(19, 7), {19}}, {0}},
               {{{3, 4, 2}, positions(6, 4), {3, 6, 2}}, {-2}},
               {{{3, 4}, positions(0, 4), {3, 0}}, {1}}}),
+      listed("segment_max", [](auto& x, auto& n) { return extend::segment_max(x[0], x[1], n[0]); },
+             naive::segment_max, {f32, Yields::same, false},
+             {{{{19}, positions(19, 7)}, {8}},
+              {{{300, 2}, positions(300, 4)}, {4}},
+              {{{0, 3}, positions(0, 2)}, {2}}}),
       listed("slice_scatter",
              [](auto& x, auto& n) { return slice_scatter(x[0], x[1], n[0], n[1], n[2], n[3]); },
              naive::slice_scatter, any_dtype,

@@ -93,6 +93,7 @@ Array sort(const Arrays& x, const Integers& axis_descending);
 Array gather(const Arrays& x, const Integers& axis);
 Array scatter_add(const Arrays& x, const Integers& axis);
 Array index_add(const Arrays& x, const Integers& axis);
+Array segment_max(const Arrays& x, const Integers& segments);
 Array slice_scatter(const Arrays& x, const Integers& axis_start_stop_step);
 Array one_hot(const Arrays& x, const Integers& classes);
 Array tril(const Arrays& x, const Integers& offset);

@@ -1,7 +1,9 @@
 // The references of the ops that follow positions, an order or a diagonal.
 #include <algorithm>
 #include <cstdlib>
+#include <limits>
 #include <numeric>
+#include <utility>
 
 #include "op_table/elements.hpp"
 
@@ -71,6 +73,19 @@ Array index_add(const Arrays& x, const Integers& axis) {
     return x[1].values[index[axis_of(x[0], axis[0])]];
   });
   return scatter_add({x[0], positions, x[2]}, axis);
+}
+
+Array segment_max(const Arrays& x, const Integers& segments) {
+  Integers shape = x[0].shape;
+  const std::int64_t rows = std::exchange(shape[0], segments[0]);
+  const std::int64_t width = count(shape) / segments[0];
+  Array result{shape, std::vector(count(shape), -std::numeric_limits<double>::infinity())};
+  for (std::int64_t i = 0; i < rows * width; ++i) {
+    double& largest =
+        result.values[static_cast<std::int64_t>(x[1].values[i / width]) * width + i % width];
+    largest = std::max(largest, x[0].values[i]);
+  }
+  return result;
 }
 
 Array slice_scatter(const Arrays& x, const Integers& axis_start_stop_step) {

@@ -64,9 +64,11 @@ class Accelerator {
   virtual void argsort(const View& in, Index axis, bool descending, const View& out) = 0;
 
   // This one waits for its answer. In a script it finds nothing, and the script checks instead.
-  virtual std::optional<Stray> first_stray(const View& indices, Index limit, std::optional<Index> ignored) = 0;
+  virtual std::optional<Stray> first_stray(const View& indices, Index limit,
+                                           std::optional<Index> ignored) = 0;
   virtual void gather(const View& in, Index axis, const View& indices, const View& out) = 0;
-  virtual void scatter_add(const View& in, Index axis, const View& indices, const View& out) = 0;
+  virtual void scatter(Reducer reducer, const View& in, Index axis, const View& indices,
+                       const View& out) = 0;
   virtual void one_hot(const View& labels, const View& out) = 0;
 
   virtual void matmul(const View& a, const View& b, const View* bias, const View& out,

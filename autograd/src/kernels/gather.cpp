@@ -5,6 +5,8 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
+#include "formulas/formulas.hpp"
+#include "formulas/scalar_math.hpp"
 #include "kernels/accelerator.hpp"
 #include "kernels/copy.hpp"
 #include "kernels/row_sums.hpp"
@@ -90,20 +92,26 @@ void gather(const View& in, Index axis, const View& indices, const View& out) {
   });
 }
 
-void scatter_add(const View& in, Index axis, const View& indices, const View& out) {
+void scatter(Reducer reducer, const View& in, Index axis, const View& indices, const View& out) {
   check_indices(indices, out, axis);
-  if (out.device != cpu) return accelerator().scatter_add(in, axis, indices, out);
-  if (axis == 0 && indices.rank == 1 && in.rank > 1 && is_floating(in.dtype)) {
+  if (out.device != cpu) return accelerator().scatter(reducer, in, axis, indices, out);
+  const bool has_rows = axis == 0 && indices.rank == 1 && in.rank > 1;
+  if (reducer == Reducer::sum && has_rows && is_floating(in.dtype)) {
     return add_rows(in, nullptr, indices, out, false);
   }
   const Dense source(in);
   with_element_type(in.dtype, [&]<class T>(T) {
     const T* terms = source.data<T>();
     T* totals = out.as<T>();
-    for_each_run(in, out, axis, indices, true, [=](Index from, Index to, Index count) {
-      T* __restrict total = totals + to;
-      for (Index j = 0; j < count; ++j) total[j] = static_cast<T>(total[j] + terms[from + j]);
-    });
+    const auto combine_by = [&](auto formula) {
+      for_each_run(in, out, axis, indices, true, [=](Index from, Index to, Index count) {
+        T* __restrict total = totals + to;
+        for (Index j = 0; j < count; ++j) {
+          total[j] = ScalarMath<T>{}(formula, total[j], terms[from + j]);
+        }
+      });
+    };
+    reducer == Reducer::max ? combine_by(formulas::Maximum{}) : combine_by(formulas::Add{});
   });
 }
 

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "base/view.hpp"
+#include "kernels/reduce.hpp"
 
 namespace gradus::detail::kernels {
 
@@ -21,8 +21,9 @@ std::optional<Stray> first_stray(const View& indices, Index limit,
 // ...], ...].
 void gather(const View& in, Index axis, const View& indices, const View& out);
 
-// The transpose: adds each element of `in` to the one that `gather` would have taken it from.
-void scatter_add(const View& in, Index axis, const View& indices, const View& out);
+// The transpose: adds each element of `in` to the one that `gather` would have taken it from. With
+// the reducer max, it keeps the larger of the two instead.
+void scatter(Reducer reducer, const View& in, Index axis, const View& indices, const View& out);
 
 // Zeros, with in[sources[i]] added to out[targets[i]] for each i. It takes floats on the CPU.
 void gather_scatter(const View& in, const View& sources, const View& targets, const View& out);

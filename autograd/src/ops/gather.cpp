@@ -4,6 +4,7 @@
 #include <gradus/indexing.hpp>
 #include <gradus/pointwise.hpp>
 #include <gradus/rearrange.hpp>
+#include <gradus/segments.hpp>
 
 #include "kernels/copy.hpp"
 #include "ops/batch.hpp"
@@ -77,10 +78,10 @@ constexpr struct Scatter final : Indexed {
 
   void compute(const Arguments& in, const View& out) const override {
     kernels::fill_with_zeros(out);
-    kernels::scatter_add(in[0], in.attributes[0], in[1], out);
+    kernels::scatter(kernels::Reducer::sum, in[0], in.attributes[0], in[1], out);
   }
   [[nodiscard]] bool accumulate(const Arguments& in, const View& out) const override {
-    kernels::scatter_add(in[0], in.attributes[0], in[1], out);
+    kernels::scatter(kernels::Reducer::sum, in[0], in.attributes[0], in[1], out);
     return true;
   }
   void transpose(const Step& step, std::size_t /*input*/, Sink& sink) const override {
@@ -102,6 +103,19 @@ constexpr struct GatherScatter final : Op {
     kernels::gather_scatter(in[0], in[1], in[2], out);
   }
 } joined_indexing_op("gather_scatter", {.differentiable = false, .checks_values = true});
+
+// It shares the shape rule and the batching of a scatter, but has no derivative.
+constexpr struct SegmentMax final : Indexed {
+  constexpr SegmentMax() : Indexed("segment_max") { differentiable = false; }
+
+  void compute(const Arguments& in, const View& out) const override {
+    double lowest = -std::numeric_limits<double>::infinity();
+    const Layout scalar(f64, {});
+    kernels::copy(scalar.at(reinterpret_cast<std::byte*>(&lowest)), out);
+    kernels::scatter(kernels::Reducer::max, in[0], in.attributes[0], in[1], out);
+  }
+  void transpose(const Step& /*step*/, std::size_t /*input*/, Sink& /*sink*/) const override {}
+} segment_max_op;
 
 // Attributes: the number of classes.
 constexpr struct OneHot final : Op {
@@ -163,6 +177,16 @@ Tensor index_add(const Tensor& t, Integer axis, const Tensor& indices, const Ten
   }
   const Tensor terms = cast(source, std::max(t.dtype(), source.dtype()));
   return t + apply(scatter_op, {terms, index_vector(indices)}, {along, t.shape()[along]});
+}
+
+Tensor extend::segment_max(const Tensor& source, const Tensor& indices, Integer count,
+                           Location where) {
+  const Call call("segment_max", where);
+  if (source.rank() == 0 || source.shape()[0] != indices.numel()) {
+    fail("{} indices need as many rows, but the source has the shape {}", indices.numel(),
+         source.shape());
+  }
+  return apply(segment_max_op, {source, index_vector(indices)}, {0, count.value});
 }
 
 Tensor gather(const Tensor& t, Integer axis, const Tensor& indices, Location where) {

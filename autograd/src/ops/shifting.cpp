@@ -18,7 +18,7 @@ Tensor pad_with_constant(const Tensor& t, Index axis, Index before, Index after,
   const auto margin = [&](Index size) {
     Shape shape = t.shape();
     shape.begin()[axis] = std::max<Index>(size, 0);
-    return expand(constant(value, t.dtype()), shape);
+    return expand(constant(value, t.dtype()).to(t.device()), shape);
   };
   const Index stop = t.shape()[axis] + std::min<Index>(after, 0);
   return cat({margin(before), slice(t, axis, std::max<Index>(-before, 0), stop), margin(after)},

@@ -1,13 +1,11 @@
 // Moving rows between a graph's nodes and its edges, and the layer built on that.
-#include <cmath>
 #include <gradus/create.hpp>
-#include <gradus/custom_op.hpp>
 #include <gradus/extend.hpp>
 #include <gradus/indexing.hpp>
 #include <gradus/nn/message_passing.hpp>
 #include <gradus/pointwise.hpp>
 #include <gradus/rearrange.hpp>
-#include <limits>
+#include <gradus/segments.hpp>
 
 #include "checks.hpp"
 
@@ -34,32 +32,9 @@ Tensor zeros_by_node(const Edges& edges, const Tensor& messages) {
   return new_zeros(messages, shape);
 }
 
-// The largest message to each node, in the shape of `blank`. The engine has no scattered maximum,
-// so this reads values, and nothing differentiates it.
-Tensor scattered_maximum(const Tensor& messages, const Tensor& targets, const Tensor& blank) {
-  const extend::Call call("Edges");
-  std::vector<double> largest(blank.numel(), -std::numeric_limits<double>::infinity());
-  const std::vector<double> values = messages.to_vector<double>();
-  const std::int64_t width = targets.numel() == 0 ? 0 : messages.numel() / targets.numel();
-  const double* value = values.data();
-  for (const std::int64_t target : targets.to_vector<std::int64_t>()) {
-    if (target < 0 || target >= blank.shape()[0]) {
-      extend::fail("node {} is out of range for {} nodes", target, blank.shape()[0]);
-    }
-    double* row = largest.data() + target * width;
-    for (std::int64_t i = 0; i < width; ++i, ++value) {
-      row[i] = *value > row[i] || std::isnan(*value) ? *value : row[i];
-    }
-  }
-  return from_span(largest, blank.shape()).to(messages.dtype());
-}
-
 // For each edge, the largest of the messages to its target, untracked.
 Tensor largest_rival(const Edges& edges, const Tensor& messages) {
-  static const auto largest =
-      custom_op("scatter_max", scattered_maximum,
-                [](const auto&... /*unused*/) { return std::vector<Tensor>(3); });
-  return edges.at_targets(largest(detach(messages), edges.targets, zeros_by_node(edges, messages)));
+  return edges.at_targets(extend::segment_max(messages, edges.targets, edges.nodes));
 }
 
 }  // namespace

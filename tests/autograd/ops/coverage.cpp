@@ -52,10 +52,10 @@ TEST_CASE("the reference manual names every op of the table") {
 
 TEST_CASE("the table has a row for every op of the public headers") {
   const std::string header = GENERATE("pointwise", "reduce", "rearrange", "indexing", "matmul",
-                                      "linalg", "convolution", "extend", "fused");
+                                      "linalg", "convolution", "segments", "extend", "fused");
   if (header == "linalg" && !has_linalg()) return;
-  const std::vector<std::string> op_results{"Tensor ", "std::vector<Tensor> ", "Sorted ",
-                                            "SignedLog ", "Eigensystem ", "Recurred "};
+  const std::vector<std::string> op_results{"Tensor ",    "std::vector<Tensor> ", "Sorted ",
+                                            "SignedLog ", "Eigensystem ",         "Recurred "};
   int declarations = 0;
   for (std::string line : split_file("autograd/include/gradus/" + header + ".hpp", '\n')) {
     const std::string result = line.substr(0, line.find(' ') + 1);

@@ -22,12 +22,12 @@ Index lanes_for(Index count, Lines lines) {
   return lanes;
 }
 
+}  // namespace
+
 const char* formula_of(Reducer reducer) {
   static constexpr std::array names{"Add", "Mul", "Maximum", "Minimum"};
   return names.at(static_cast<std::size_t>(reducer));
 }
-
-}  // namespace
 
 void submit_teams(Writer& writer, Lines lines, const char* header, const std::string& body) {
   const Index lanes = lanes_for(writer.job.partition.count(), lines);

@@ -11,6 +11,9 @@ struct Lines {
   bool is_by_rows = false;  // each row of the result reads only that row of the inputs
 };
 
+// Its name in the namespace `formulas`.
+const char* formula_of(Reducer reducer);
+
 // Submits a job that runs `body` with a `team` for each element `i`.
 void submit_teams(Writer& writer, Lines lines, const char* header, const std::string& body);
 

@@ -29,7 +29,8 @@ class Gpu final : public Accelerator {
   std::optional<Stray> first_stray(const View& indices, Index limit,
                                    std::optional<Index> ignored) override;
   void gather(const View& in, Index axis, const View& indices, const View& out) override;
-  void scatter_add(const View& in, Index axis, const View& indices, const View& out) override;
+  void scatter(Reducer reducer, const View& in, Index axis, const View& indices,
+               const View& out) override;
   void one_hot(const View& labels, const View& out) override;
 
   void matmul(const View& a, const View& b, const View* bias, const View& out,

@@ -119,7 +119,8 @@ void Gpu::gather(const View& in, Index axis, const View& indices, const View& ou
 
 // Atomic additions would give other bits from run to run. Instead each element of the result finds
 // its own terms among the sorted indices, and adds them in order.
-void Gpu::scatter_add(const View& in, Index axis, const View& indices, const View& out) {
+void Gpu::scatter(Reducer reducer, const View& in, Index axis, const View& indices,
+                  const View& out) {
   if (in.count == 0) return;
   const bool by_element = indices.rank > 1;
   const bool is_sorted = in.sizes[axis] > short_run;
@@ -138,15 +139,18 @@ void Gpu::scatter_add(const View& in, Index axis, const View& indices, const Vie
   body += fmt::format("const auto term = [&](I j) {{ return {}; }};\n",
                       writer.element(in, "at(j)", Reach::anywhere));
   body += fmt::format("auto total = {};\n", writer.input(out));
+  body += fmt::format("const Apply<formulas::{}, {}> combine;\n", formula_of(reducer),
+                      type_name(out.dtype));
   if (is_sorted) {
     body += fmt::format("const auto sorted = [&](I j) {{ return I({}); }};\n",
                         writer.element(order->view(), place, Reach::anywhere));
     body +=
         "const I first = partition_point(0, terms, [&](I j) { return index(sorted(j)) < k; });\n"
         "const I end = partition_point(first, terms, [&](I j) { return index(sorted(j)) == k; });\n"
-        "#pragma unroll 4\nfor (I j = first; j < end; ++j) total += term(sorted(j));\n";
+        "#pragma unroll 4\nfor (I j = first; j < end; ++j) total = combine(total, "
+        "term(sorted(j)));\n";
   } else {
-    body += "for (I j = 0; j < terms; ++j) if (index(j) == k) total += term(j);\n";
+    body += "for (I j = 0; j < terms; ++j) if (index(j) == k) total = combine(total, term(j));\n";
   }
   submit_each(writer, body + writer.output(out) + " = total;");
 }
