@@ -3,7 +3,7 @@
 
 namespace {
 
-constexpr int communities = 4, channels = 16, labelled = 60;
+constexpr std::int64_t communities = 4, channels = 16, labelled = 60;
 
 struct Graph {
   Tensor features, edges, labels;

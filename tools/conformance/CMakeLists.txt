@@ -7,3 +7,4 @@ file(GLOB subjects CONFIGURE_DEPENDS layers/*.cpp)
 gradus_add_program(layer_conformance train.cpp ${subjects})
 target_include_directories(layer_conformance PRIVATE .)
 target_compile_options(layer_conformance PRIVATE -O0)
+set_target_properties(layer_conformance PROPERTIES UNITY_BUILD ON) # they share nearly every header

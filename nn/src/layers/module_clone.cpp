@@ -39,7 +39,8 @@ class Redirection {
   Redirection(const nn::Module& source, const nn::Module& scratch, std::size_t size,
               const TensorClones& clones) {
     const auto start = [](const nn::Module& module) {
-      return static_cast<Address>(dynamic_cast<const void*>(&module));
+      const void* whole = dynamic_cast<const void*>(&module);
+      return static_cast<Address>(whole);
     };
     search(start(source), start(scratch), size, clones);
     for (const auto& [place, handle] : found_) overwrite(place, &clones.at(handle));
@@ -56,7 +57,7 @@ class Redirection {
   }
 
   [[nodiscard]] bool reached(const nn::Module& member) const {
-    const auto* place = static_cast<Address>(static_cast<const void*>(&member));
+    const auto* place = reinterpret_cast<Address>(&member);
     return std::ranges::any_of(searched_, [&](const auto& block) {
       return !std::less()(place, block.first) && std::less()(place, block.second);
     });

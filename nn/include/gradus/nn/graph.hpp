@@ -58,7 +58,7 @@ class GATConv : public MessagePassing {
   Tensor bias;              ///< As wide as the output, or undefined.
 
  private:
-  [[nodiscard]] Tensor propagate(const Tensor& x, const Edges& edges) const override;
+  [[nodiscard]] Tensor propagate(const Tensor& x, const Edges& given) const override;
 
   GATConvOptions options_;
 };
