@@ -8,7 +8,7 @@ endif()
 if(GRADUS_CUDA)
   gradus_add_cuda(gradus_autograd ${CMAKE_CURRENT_SOURCE_DIR}/src)
 else()
-  target_sources(gradus_autograd PRIVATE src/kernels/cuda/absent.cpp)
+  target_sources(gradus_autograd PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src/kernels/cuda/absent.cpp)
 endif()
 
 if(Eigen3_FOUND)

@@ -56,7 +56,7 @@ struct Writer : nn::Module {
 
 std::vector<std::string> write_lines(const Writer& model, int count) {
   const NoGrad no_grad;
-  Tensor text = full({count, 1}, '\n', i64);
+  Tensor text = full({count, 1}, int{'\n'}, i64);
   for (int i = 0; i < length; ++i) {
     // The largest score after Gumbel noise is a draw from the softmax.
     const Tensor noise = -log(-log(rand({count, letters})));
@@ -95,7 +95,7 @@ void example(bool quick) {
 
   heading("Lines that it has never seen");
   const auto [x, next] = shifted(unseen);
-  const Tensor is_ending = cumsum(x == ',', 1) > 0;
+  const Tensor is_ending = cumsum(x == int{','}, 1) > 0;
   const double endings = mean(all((argmax(model(x), 2) == next) | ~is_ending, 1)).item();
   claim(endings >= 0.75,
         fmt::format("It ends {:.2f} of them rightly from the comma on; a guess would end 1 in 30.",

@@ -9,8 +9,8 @@ namespace {
 constexpr int horizon = 12, stretch = 25, streams = 8, hidden = 16;
 
 // Mackey and Glass's x' = 0.2 y / (1 + y^10) - 0.1 x, where y is x as it was 17 units earlier.
-Tensor mackey_glass(int count) {
-  constexpr int per_unit = 10, delay = 17 * per_unit;
+Tensor mackey_glass(std::int64_t count) {
+  constexpr std::int64_t per_unit = 10, delay = 17 * per_unit;
   std::vector<double> x(delay + 1, 1.2);
   while (std::ssize(x) < (count + 100) * per_unit) {
     const double y = x[x.size() - 1 - delay];

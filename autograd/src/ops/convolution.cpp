@@ -19,11 +19,12 @@ using kernels::Convolution;
 
 namespace {
 
-enum Role : std::uint8_t { x_role, w_role, y_role };
+// Of the trilinear form.
+enum Factor : std::uint8_t { x_role, w_role, y_role };
 
 // Inputs: those two of x, w and y, in that order, that it does not give. Attributes: a Convolution.
 struct Convolve final : Op {
-  constexpr Convolve(const char* op_name, Role result)
+  constexpr Convolve(const char* op_name, Factor result)
       : Op(op_name, {.reads = {reads_input(1), reads_input(0)}, .has_device_kernel = true}),
         gives(result) {}
 
@@ -50,7 +51,7 @@ struct Convolve final : Op {
     return input < gives ? input : input + 1;
   }
 
-  Role gives;
+  Factor gives;
 };
 
 constexpr std::array convolution_ops{Convolve("conv_transpose2d", x_role),
@@ -114,7 +115,7 @@ Tensor checked_weight(const Images& x, const Tensor& weight, Index groups, bool 
   return x.axes == 1 ? unsqueeze(weight, 2) : weight;
 }
 
-Tensor convolved(Role role, const Images& x, const Tensor& weight, const Tensor& bias,
+Tensor convolved(Factor role, const Images& x, const Tensor& weight, const Tensor& bias,
                  const Convolution& settings) {
   const Index channels = role == y_role ? weight.shape()[0] : weight.shape()[1] * settings.groups;
   if (bias.defined() && bias.shape() != Shape{channels}) {

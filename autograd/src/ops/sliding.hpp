@@ -13,7 +13,7 @@ class Images {
   Images(const Tensor& x, int axes);
 
   // A setting for the height and the width, each at least `least`. A signal's height gets `least`.
-  [[nodiscard]] kernels::Pair setting(const char* name, const Integers& given, Index least) const;
+  [[nodiscard]] kernels::Pair setting(const char* name, const Integers& numbers, Index least) const;
 
   // How many windows fit along each axis. Fails if none does.
   [[nodiscard]] kernels::Pair windows(kernels::Pair kernel, kernels::Pair stride,
