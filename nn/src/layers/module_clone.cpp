@@ -30,6 +30,8 @@ Words read_words(const void* place) {
   return words;
 }
 
+}  // namespace
+
 // The clone of each registered tensor, by the pointer in its handle.
 using TensorClones = std::unordered_map<Address, Tensor>;
 
@@ -91,8 +93,6 @@ class Redirection {
   std::vector<std::pair<Address, Address>> searched_;  // the start and the end of each block
   std::vector<std::pair<Address, Address>> found_;     // each place, and the handle that was there
 };
-
-}  // namespace
 
 class Cloner {
  public:
