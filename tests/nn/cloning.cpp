@@ -37,6 +37,8 @@ struct Listed : nn::Module {
 
   std::list<Tensor> tensors;
   std::list<nn::Linear> layers;
+  std::shared_ptr<Tensor> far_tensor;
+  std::shared_ptr<nn::Linear> far_layer;
 };
 
 TEST_CASE("a clone has the values, ties, modes and frozen parameters, and nothing in common") {
@@ -98,14 +100,22 @@ TEST_CASE("every kind of layer clones with no code of its own") {
         [&](const nn::GATConv& layer) { return layer(x[0], tensor({{0}, {1}}, i64)); });
 }
 
-TEST_CASE("a clone that would share with its original is refused") {
+TEST_CASE("a clone reaches into any container, and is refused where it would share") {
+  Listed model;
+  model.tensors.push_back(model.parameter("w", ones({1})));
+  model.layers.push_back(model.child("layer", nn::Linear(1, 1)));
+  const Listed copy = nn::clone(model);
+  CHECK(copy.tensors.front().is(copy.parameters()[0]));
+  CHECK(copy.layers.front().weight.is(copy.parameters()[1]));
+  CHECK_FALSE(copy.layers.front().weight.is(model.parameters()[1]));
+
   Listed with_tensor, with_layer;
-  with_tensor.tensors.push_back(with_tensor.parameter("w", ones({1})));
-  with_layer.layers.push_back(with_layer.child("layer", nn::Linear(1, 1)));
-  CHECK_ERROR(nn::clone(with_tensor), "clone", "Listed", "\"w\"", "vector", "cloning.cpp");
-  CHECK_ERROR(nn::clone(with_layer), "Listed", "Linear(1, 1)", "vector");
+  with_tensor.far_tensor = std::make_shared<Tensor>(with_tensor.parameter("w", ones({1})));
+  with_layer.far_layer = std::make_shared<nn::Linear>(with_layer.child("layer", nn::Linear(1, 1)));
+  CHECK_ERROR(nn::clone(with_tensor), "clone", "Listed", "\"w\"", "pointer", "cloning.cpp");
+  CHECK_ERROR(nn::clone(with_layer), "Listed", "\"layer\"", "pointer");
   CHECK_ERROR(nn::clone<nn::Sequential>(nn::MLP({1, 1})), "MLP", "own type");
-  CHECK(nn::Linear(with_layer.layers.front()).weight.is(with_layer.parameters()[0]));
+  CHECK(nn::Linear(*with_layer.far_layer).weight.is(with_layer.parameters()[0]));
 }
 
 }  // namespace

@@ -1,5 +1,9 @@
 // What compile costs beside the steps themselves: the first call, how that grows with the length of
-// a program, and the slowest call with and without rechecking.
+// a program, the slowest call with and without rechecking, and memory.
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 #include <gradus/nn.hpp>
@@ -40,6 +44,35 @@ void training(const char* label, const std::vector<std::int64_t>& widths, int ro
   }
 }
 
+// In a process of its own, the peak of the resident memory of some steps, in MiB.
+double peak_memory(const std::vector<std::int64_t>& widths, int rows, bool compiled) {
+  std::fflush(stdout);
+  const pid_t child = fork();
+  if (child == 0) {
+    const nn::MLP model(widths);
+    const nn::Adam optimizer(model.parameters());
+    const auto step = [&](const Tensor& x, const Tensor& labels) {
+      optimizer.zero_grad();
+      nn::cross_entropy(model(x), labels).backward();
+      optimizer.step();
+    };
+    const auto fast = compile(step);
+    const Tensor x = randn({rows, widths.front()});
+    const Tensor labels = randint(widths.back(), {rows});
+    for (int i = 0; i < 5; ++i) compiled ? fast(x, labels) : step(x, labels);
+    std::_Exit(0);
+  }
+  rusage usage{};
+  wait4(child, nullptr, 0, &usage);
+  return static_cast<double>(usage.ru_maxrss) / 1024;
+}
+
+void memory(const char* label, const std::vector<std::int64_t>& widths, int rows) {
+  const double eager = peak_memory(widths, rows, false);
+  fmt::print("{:8} peak memory: eager {:.0f} MiB, compiled {:.0f} MiB\n", label, eager,
+             peak_memory(widths, rows, true));
+}
+
 void long_program(int ops) {
   const auto chain = compile([ops](const Tensor& a) {
     Tensor y = a;
@@ -54,6 +87,9 @@ void long_program(int ops) {
 }  // namespace
 
 int main() {
+  // These come first, since a process that has started threads cannot fork.
+  memory("wide", {1024, 1024, 1024, 10}, 512);
+  memory("deep", std::vector<std::int64_t>(20, 128), 10'000);
   training("tabular", {64, 128, 128, 10}, 32, 10'000);
   training("fashion", {784, 256, 128, 10}, 128, 1'000);
   for (const int ops : {10'000, 100'000, 1'000'000}) long_program(ops);

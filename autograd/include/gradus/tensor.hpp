@@ -17,7 +17,7 @@ namespace gradus {
 namespace detail {
 struct Node;
 struct Access;
-void retain_handle(Node* node) noexcept;
+Node* copy_handle(Node* node) noexcept;
 void release_handle(Node* node) noexcept;
 }  // namespace detail
 
@@ -40,7 +40,7 @@ class Tensor {
   explicit Tensor(double value, Location where = Location::current());
 
   Tensor(const Tensor& other) noexcept : node_(other.node_) {
-    if (node_ != nullptr) detail::retain_handle(node_);
+    if (node_ != nullptr) node_ = detail::copy_handle(node_);
   }
   Tensor(Tensor&& other) noexcept : node_(std::exchange(other.node_, nullptr)) {}
   Tensor& operator=(Tensor other) & noexcept {
@@ -109,8 +109,8 @@ class Tensor {
   /// Forgets the gradient.
   void zero_grad(Location where = Location::current()) const;
 
-  /// Gives a variable or a buffer the value of `value`, in its own dtype and on its own device. The shapes must
-  /// be equal, unless `value` is a scalar. Tensors computed earlier keep their values.
+  /// Gives a variable or a buffer the value of `value`, in its own dtype and on its own device. The
+  /// shapes must be equal, unless `value` is a scalar. Tensors computed earlier keep their values.
   void assign(const Operand& value) const;
 
   /// Whether this tensor is tracked: a variable that is not frozen, or computed from one.

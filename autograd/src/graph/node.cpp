@@ -2,6 +2,7 @@
 #include "graph/node.hpp"
 
 #include <cstring>
+#include <gradus/substitution.hpp>
 
 #include "graph/make_node.hpp"
 #include "graph/op.hpp"
@@ -47,11 +48,24 @@ inline bool let_go(Node& node, bool with_value) {
   }
 }
 
+constinit thread_local extend::Substitution::Substitutes* substitutes = nullptr;
+
+[[gnu::noinline]] Node* substitute_for(Node* node) {
+  const auto found = substitutes->find(node);
+  if (found == substitutes->end()) return node;
+  found->second.was_used = true;
+  return Access::node(found->second.tensor);
+}
+
 }  // namespace
 
 constinit Counter write_clock(0);
 
-void retain_handle(Node* node) noexcept { node->holders.add(Node::handle); }
+Node* copy_handle(Node* node) noexcept {
+  if (substitutes != nullptr) node = substitute_for(node);
+  node->holders.add(Node::handle);
+  return node;
+}
 
 void release_handle(Node* node) noexcept {
   if (let_go(*node, true)) free_graph(node);
@@ -96,7 +110,7 @@ Tensor make_borrowed(const Layout& layout, const void* data, std::shared_ptr<con
   std::copy_n(layout.strides.begin(), layout.rank, const_cast<Index*>(value.strides));
   const View given = layout.at(static_cast<std::byte*>(const_cast<void*>(data)));
   value = {given.data, value.sizes, value.strides, given.count,
-           given.rank, given.dtype, given.dense, cpu};
+           given.rank, given.dtype, given.dense,   cpu};
   node_of(tensor).storage = Storage(std::move(owner));
   return tensor;
 }
@@ -153,3 +167,7 @@ std::string describe(const Node& node) {
 }
 
 }  // namespace gradus::detail
+
+gradus::extend::Substitution::Substitution(Substitutes& substitutes)
+    : outer_(std::exchange(detail::substitutes, &substitutes)) {}
+gradus::extend::Substitution::~Substitution() { detail::substitutes = outer_; }

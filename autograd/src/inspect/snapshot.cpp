@@ -6,10 +6,10 @@
 #include <unordered_map>
 
 #include "base/random_keys.hpp"
-#include "ops/transfer.hpp"
 #include "base/scoped.hpp"
 #include "engine/sweep.hpp"
 #include "graph/make_node.hpp"
+#include "ops/transfer.hpp"
 
 namespace gradus::detail {
 namespace {
@@ -89,7 +89,8 @@ class Replica final : public Observer {
 
   void sweep() {
     const NoGrad first_order;
-    const Tensor upstream = snapshot_.items.back().gradient = filled_like(snapshot_.root().node->value, 1);
+    const Tensor upstream = snapshot_.items.back().gradient =
+        filled_like(snapshot_.root().node->value, 1);
     Sweep(node_of(nodes_.back()), {.observer = this}).run(upstream);
     for (std::size_t id = 0; id < nodes_.size(); ++id) {
       Item& item = snapshot_.items[id];
@@ -105,7 +106,9 @@ class Replica final : public Observer {
   Tensor copy(const Item& item) {
     const Node& original = *item.node;
     // A node whose value is unknown stands as one repeated zero, which nothing will read.
-    const Tensor value = item.value.defined() ? item.value : moved_to(zeros({}, original.value.dtype), original.value.device);
+    const Tensor value = item.value.defined()
+                             ? item.value
+                             : moved_to(zeros({}, original.value.dtype), original.value.device);
     Layout layout(view_of(value));
     layout.broadcast_to(original.value.dims());
     Tensor tensor = make_tensor(layout, &node_of(value), original.op, original.input_count,
@@ -119,7 +122,7 @@ class Replica final : public Observer {
     for (std::size_t i = 0; i < original.input_count; ++i) {
       Node& input = node_of(i < hidden ? value : nodes_[item.inputs[i - hidden]]);
       if (i < hidden) input.time = 0;
-      retain_handle(&input);
+      input.holders.add(Node::handle);
       ++node.input_count;
       node.inputs()[i] = {&input,
                           original.inputs()[i].tracked && can_differentiate(item, i, hidden), true};

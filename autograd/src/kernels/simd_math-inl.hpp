@@ -17,11 +17,10 @@
 
 #include "formulas/formula.hpp"
 #include "formulas/scalar_math.hpp"
+#include "kernels/exponential-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace gradus::detail::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 // A vector with the operators of a number. A constant converts to one.
 template <class T>
@@ -87,7 +86,13 @@ struct SimdMath {
   static HWY_INLINE Mask is_nan(Value x) { return hn::IsNaN(x.raw); }
   static HWY_INLINE Value abs(Value x) { return hn::Abs(x.raw); }
   static HWY_INLINE Value sqrt(Value x) { return hn::Sqrt(x.raw); }
-  static HWY_INLINE Value tanh(Value x) { return hn::Tanh(Tag(), x.raw); }
+  static HWY_INLINE Value tanh(Value x) {
+    if constexpr (std::same_as<T, float>) {
+      return Exponential::tanh(x.raw);
+    } else {
+      return hn::Tanh(Tag(), x.raw);
+    }
+  }
 
   static HWY_INLINE Value floor(Value x) { return hn::CopySign(hn::Floor(x.raw), x.raw); }
   static HWY_INLINE Value round(Value x) { return hn::CopySign(hn::Round(x.raw), x.raw); }
@@ -103,7 +108,11 @@ struct SimdMath {
   }
 
   static HWY_INLINE Value exp(Value x) {
-    return where(is_nan(x), x, hn::Exp(Tag(), hn::Min(x.raw, overflows().raw)));
+    if constexpr (std::same_as<T, float>) {
+      return Exponential::exp(x.raw);
+    } else {
+      return where(is_nan(x), x, hn::Exp(Tag(), hn::Min(x.raw, overflows().raw)));
+    }
   }
 
   static HWY_INLINE Value log(Value x) { return guard_log(x, hn::Log(Tag(), x.raw)); }

@@ -100,13 +100,18 @@ void Module::add_child(std::string_view name, const AnyModule& added, ChildOptio
         added.module->describe(), name);
   }
   state_->children.push_back({std::string(name), added.module});
-  state_->child_types.push_back(added.type);
+  state_->child_kinds.push_back({added.type, false});
   tree.add_parent({state_, std::string(name), options.tied});
 
   // Pictures and reports can then tell "0.weight" from "2.weight".
   if (options.tied) return;
   const std::string prefix = tree.path_prefix();
   for (const auto& [path, tensor] : added.module->named_parameters()) tensor.named(prefix + path);
+}
+
+void Module::add_member(std::string_view name, const AnyModule& added, ChildOptions options) {
+  add_child(name, added, options);
+  state_->child_kinds.back().is_member = true;
 }
 
 std::vector<NamedTensor> Module::named_parameters() const {

@@ -25,7 +25,11 @@ struct Module::State {
   std::vector<NamedTensor> parameters;
   std::vector<NamedTensor> buffers;
   std::vector<NamedModule> children;
-  std::vector<const detail::ModuleType*> child_types;
+  struct ChildKind {
+    const detail::ModuleType* type;
+    bool is_member;  // the module keeps a handle of its own to it
+  };
+  std::vector<ChildKind> child_kinds;
   extend::Flag training{true};
 
   // Whether `test` holds for this module or for one of its descendants.

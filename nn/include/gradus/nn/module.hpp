@@ -24,13 +24,12 @@ namespace gradus::detail {
 // What it takes to copy a module whose type has been erased.
 struct ModuleType {
   const std::type_info& id;
-  std::size_t size;
   std::shared_ptr<const nn::Module> (*copy)(const nn::Module&);
 };
 
 template <class M>
 inline constexpr ModuleType module_type = {
-    typeid(M), sizeof(M), [](const nn::Module& module) -> std::shared_ptr<const nn::Module> {
+    typeid(M), [](const nn::Module& module) -> std::shared_ptr<const nn::Module> {
       return std::make_shared<const M>(dynamic_cast<const M&>(module));
     }};
 
@@ -87,7 +86,7 @@ struct ChildOptions {
 
 /// An independent copy of `module`, with new parameters and buffers of the same values and no
 /// gradients. Ties, frozen parameters and modes carry over. A module's own type needs no code for
-/// this, as long as it keeps what it registers in members, arrays or `std::vector`s.
+/// this, as long as it keeps what it registers by value, in members or in containers.
 template <std::derived_from<Module> M>
 M clone(const M& module, Location where = Location::current()) {
   return dynamic_cast<const M&>(*detail::clone_as(detail::module_type<M>, module, where));
@@ -177,7 +176,7 @@ class Module {
   template <std::derived_from<Module> M>
   M child(std::string_view name, const M& module, ChildOptions options = {},
           Location where = Location::current()) {
-    add_child(name, AnyModule(module, where), options);
+    add_member(name, AnyModule(module, where), options);
     return module;
   }
 
@@ -201,6 +200,7 @@ class Module {
   friend class detail::Cloner;
   friend class detail::OutputShapes;
 
+  void add_member(std::string_view name, const AnyModule& added, ChildOptions options);
   void locate_and_run(Location where, const std::function<Tensor()>& body) const;
 
   std::shared_ptr<State> state_;
