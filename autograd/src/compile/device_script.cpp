@@ -27,6 +27,11 @@ std::vector<Buffer> describe_buffers(const Program& program, const Placement& pl
                        .count = checked_count(value.shape),
                        .is_given = value.origin != Origin::computed || value.device == cpu,
                        .is_steady = value.origin != Origin::argument});
+    if (value.origin == Origin::constant) {
+      const View& constant = view_of(program.constants[value.index]);
+      buffers.back().is_steady =
+          !constant.dense || std::bit_cast<std::uintptr_t>(constant.data) % 16 == 0;
+    }
     entries[{value.origin, value.index}] = id;
   }
   for (const Output& output : program.outputs) {
@@ -44,7 +49,14 @@ std::vector<Buffer> describe_buffers(const Program& program, const Placement& pl
 class ScriptWriter {
  public:
   ScriptWriter(const Program& program, const Placement& placement)
-      : program_(program), placement_(placement), fusion_(program, placement, cuda) {}
+      : program_(program),
+        placement_(placement),
+        fusion_(program, placement, cuda),
+        last_users_(program.code.size()) {
+    for (ValueId id = 0; id < program.code.size(); ++id) {
+      for (const ValueId input : program.code[id].inputs) last_users_[input] = id;
+    }
+  }
 
   void write(kernels::ScriptLabel& label) {
     for (const Kernel& kernel : fusion_.kernels) {
@@ -52,8 +64,7 @@ class ScriptWriter {
       for (std::size_t i = 0; i < members.size(); i += longest_expression) {
         const auto part = members.subspan(i, std::min(longest_expression, members.size() - i));
         label = kernel_text(program_, part);
-        kernel.kind == Kernel::single ? write_op(part.front())
-                                      : write_expression(part, members.subspan(i + part.size()));
+        kernel.kind == Kernel::single ? write_op(part.front()) : write_expression(part);
         views_.clear();
       }
     }
@@ -80,13 +91,10 @@ class ScriptWriter {
     instruction.op->compute({inputs, instruction.attributes}, *view(id));
   }
 
-  void write_expression(std::span<const ValueId> members, std::span<const ValueId> later) {
+  void write_expression(std::span<const ValueId> members) {
     Expression expression{program_.code[members.front()].shape, {}};
     for (const ValueId id : members) {
-      const auto reads_it = [&](ValueId user) {
-        return std::ranges::count(program_.code[user].inputs, id) > 0;
-      };
-      const bool is_stored = fusion_.is_stored[id] || std::ranges::any_of(later, reads_it);
+      const bool is_stored = fusion_.is_stored[id] || last_users_[id] > members.back();
       const Elementwise elementwise = as_elementwise(program_, id).value_or(Elementwise{});
       Expression::Step step{elementwise.function,
                             elementwise.dtype,
@@ -106,6 +114,7 @@ class ScriptWriter {
   const Program& program_;
   const Placement& placement_;
   Fusion fusion_;
+  std::vector<ValueId> last_users_;
   std::deque<View> views_;
 };
 

@@ -64,7 +64,8 @@ Frame::Frame(const Plan& plan)
                                           plan.program.code[output.value].device);
     exits_.push_back({output, layout, buffer,
                       !clears && plan.memory.offsets[buffer] != Memory::elsewhere,
-                      plan.memory.overwrites[exits_.size()]});
+                      plan.memory.overwrites[exits_.size()] &&
+                          (plan.script == nullptr || plan.script->may_overwrite(buffer))});
   }
   std::set<std::uint32_t> leaves;
   for (const ValueId id : plan.entries) {

@@ -4,7 +4,7 @@
 #include <gradus/hooks.hpp>
 
 #include "graph/interceptor.hpp"
-#include "ops/broadcast.hpp"
+#include "ops/gradient_sum.hpp"
 #include "ops/identity.hpp"
 
 namespace gradus {
@@ -40,7 +40,7 @@ Tensor through_hooks(const Node& node, Tensor gradient) {
       fail("a hook on {}, of shape {}, returned the shape {}", describe(node), node.value.shape(),
            changed.shape());
     }
-    gradient = cast(alias(changed), node.value.dtype);
+    gradient = fitted_to(alias(changed), node.value);
   }
   return gradient;
 }

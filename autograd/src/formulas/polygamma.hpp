@@ -4,30 +4,10 @@
 #include <array>
 #include <cmath>
 #include <limits>
-#include <numbers>
 
 namespace gradus::detail::special {
 
 constexpr int highest_order = 169;  // the next factorial is too large for a double
-
-// Derivative number n of cot, given cot. Each is a polynomial in cot, since cot' = -(1 + cot²).
-template <class Real>
-Real cotangent_derivative(int n, Real cotangent) {
-  std::array<Real, highest_order + 3> terms{0, 1};
-  for (int order = 0; order < n; ++order) {
-    // The powers are all even or all odd, so each pass writes only places that it does not read.
-    for (int power = 1 + order % 2; power <= order + 1; power += 2) {
-      const Real slope = static_cast<Real>(power) * terms[power];
-      terms[power - 1] -= slope;
-      terms[power + 1] -= slope;
-      terms[power] = 0;
-    }
-    if (order % 2 == 1) terms[0] = 0;
-  }
-  Real total = 0;
-  for (int power = n + 1; power >= 0; --power) total = total * cotangent + terms[power];
-  return total;
-}
 
 // For x > 0: step x up by the recurrence until the asymptotic series has converged.
 template <class Real>
@@ -65,19 +45,19 @@ Real positive_polygamma(int n, Real x) {
 // `Real` is wider than the caller's type, to absorb the cancellation near the zeros.
 template <class Real>
 Real any_polygamma(Real order, Real x) {
-  const Real pi = std::numbers::pi_v<Real>;
   const Real infinity = std::numeric_limits<Real>::infinity();
   const Real nan = std::numeric_limits<Real>::quiet_NaN();
   if (!(order >= 0 && order <= highest_order) || std::isnan(x) || x == -infinity) return nan;
   const int n = static_cast<int>(order);
   if (x > 0) return positive_polygamma(n, x);
   if (x == std::floor(x)) return n % 2 == 1 ? infinity : x == 0 ? -1 / x : nan;
-  // The reflection formula, differentiated n times.
+  // The reflection formula, differentiated n times. Its term in the cotangent has the period 1, so
+  // that can be had from the same formula between 0 and 1.
   const Real fraction = x - std::round(x);
-  const Real cotangent = std::abs(fraction) == Real{0.5} ? 0 : 1 / std::tan(pi * fraction);
-  const Real mirrored = positive_polygamma(n, 1 - x);
-  return (n % 2 == 0 ? mirrored : -mirrored) -
-         std::pow(pi, static_cast<Real>(n + 1)) * cotangent_derivative(n, cotangent);
+  const auto mirrored = [n](Real y) { return (n % 2 == 0 ? 1 : -1) * positive_polygamma(n, y); };
+  const Real below = fraction > 0 ? fraction : 1 + fraction;
+  const Real above = fraction > 0 ? 1 - fraction : -fraction;
+  return mirrored(1 - x) - (mirrored(above) - positive_polygamma(n, below));
 }
 
 }  // namespace gradus::detail::special

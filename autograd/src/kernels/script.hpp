@@ -16,7 +16,7 @@ struct Buffer {
   DType dtype = f32;
   Index count = 0;
   bool is_given = false;  // each run supplies its memory; otherwise that is the script's own
-  bool is_steady = true;  // it is in the same place at most runs
+  bool is_steady = true;  // it is in the same, aligned place at most runs
 
   // Its memory holds the caller's state, so it may be written only by a run that succeeds.
   bool is_precious = false;
@@ -63,6 +63,9 @@ class Script {
   virtual ~Script() = default;
 
   [[nodiscard]] virtual std::unique_ptr<ScriptRunner> runner() const = 0;
+
+  // Whether a precious buffer may be given the memory that holds the caller's state.
+  [[nodiscard]] virtual bool may_overwrite(std::size_t buffer) const = 0;
 
   [[nodiscard]] virtual std::string describe(bool with_times) const = 0;
   virtual void forget_times() const = 0;

@@ -152,7 +152,7 @@ extend::Recurred extend::recur(Cell cell, const Tensor& inputs, const Tensor& st
     if (lengths.dtype() != i64 || lengths.shape() != Shape{x[0]}) {
       fail("the lengths must be i64 [{}], not {} {}", x[0], lengths.dtype(), lengths.shape());
     }
-    operands.push_back(lengths);
+    operands.push_back(lengths.to(inputs.device()));
   }
   const pool::Vector<Input> all(operands.begin(), operands.end());
   const Tensor records =

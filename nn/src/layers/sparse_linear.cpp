@@ -37,7 +37,7 @@ SparseLinear::SparseLinear(Integer in_features, Integer out_features, const Tens
     extend::fail("the connections must be i64 [2, n], of inputs and outputs, but are {} {}",
                  connections.dtype(), connections.shape());
   }
-  const Tensor outputs = connections[1];
+  const Tensor outputs = connections[1].to(cpu);
   require_ends_below("input", connections[0], in_features_);
   require_ends_below("output", outputs, out_features_);
 
@@ -47,7 +47,7 @@ SparseLinear::SparseLinear(Integer in_features, Integer out_features, const Tens
   const auto within = [](const Tensor& limit) { return limit * (2 * rand_like(limit) - 1); };
   weight = parameter("weight", within(index_select(bound, 0, outputs)));
   if (options.bias) bias = parameter("bias", within(bound));
-  indices = buffer("indices", detach(connections));
+  indices = buffer("indices", connections.to(cpu));
 }
 
 Tensor SparseLinear::forward(const Tensor& x) const {

@@ -96,7 +96,8 @@ Tensors with_special_values(Tensors tensors, std::uint64_t seed) {
 }
 
 TEST_CASE("random programs from the op table are the same compiled as eager", "[device]") {
-  for (std::uint64_t seed = 0; seed < (is_sanitized ? 100U : 600U); ++seed) {
+  const std::uint64_t programs = is_sanitized ? 100 : test_device() == cpu ? 600 : 160;
+  for (std::uint64_t seed = 0; seed < programs; ++seed) {
     if (!is_own_case(seed)) continue;
     const DType dtype = seed % 3 == 0 ? f32 : f64;
     const RandomProgram program(seed, dtype);

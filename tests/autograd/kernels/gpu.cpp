@@ -51,6 +51,11 @@ TEST_CASE("tensors and gradients cross between the devices", "[.gpu]") {
   w.assign(tensor({{5, 6}, {7, 8}}));
   CHECK((w.device() == cuda && w.grad().device() == cuda));
   CHECK(equal(w + w.grad(), {11, 18, 25, 32}));
+
+  const auto hook = register_hook(w, [](const Tensor& gradient) { return gradient.to(cpu); });
+  w.zero_grad();
+  sum(w).backward();
+  CHECK(w.grad().device() == cuda);
 }
 
 TEST_CASE("what the GPU cannot do is an error that names the cause", "[.gpu]") {
@@ -100,6 +105,74 @@ TEST_CASE("long lines on the GPU give what they do on the CPU, and the same bits
   }
 }
 
+TEST_CASE("positions beyond 32 bits reach the right elements on the GPU", "[.gpu]") {
+  constexpr int side = 70'000;
+  const Tensor places = reshape(arange(side), {side, 1}).to(cuda);
+  CHECK(equal(gather(expand(arange(side).to(cuda), {side, side}), 1, places), places));
+}
+
+TEST_CASE("products of any small shape and layout are right in a script", "[.gpu]") {
+  manual_seed(0);
+  std::vector<Tensor> factors;
+  const std::array<std::array<int, 3>, 8> sizes{{{32, 1, 256},
+                                                 {1, 32, 256},
+                                                 {100, 70, 131},
+                                                 {256, 784, 128},
+                                                 {5, 3, 2},
+                                                 {10, 128, 33},
+                                                 {300, 10, 1000},
+                                                 {64, 8, 1}}};
+  for (const auto& [m, n, k] : sizes) factors.insert(factors.end(), {randn({m, k}), randn({k, n})});
+  const auto products = [](const std::vector<Tensor>& all) {
+    const auto turned = [](const Tensor& t) { return transpose(contiguous(transpose(t))); };
+    std::vector<Tensor> results;
+    for (std::size_t i = 0; i < all.size(); i += 2) {
+      results.insert(results.end(), {matmul(all[i], all[i + 1]), matmul(turned(all[i]), all[i + 1]),
+                                     matmul(all[i], turned(all[i + 1]))});
+    }
+    return results;
+  };
+  for (const DType dtype : {f32, f64}) {
+    const auto on = [&](Device device, DType type) {
+      std::vector<Tensor> moved = factors;
+      for (Tensor& t : moved) t = t.to(type).to(device);
+      return moved;
+    };
+    const auto want = products(on(cpu, f64));
+    const auto got = compile(products)(on(cuda, dtype));
+    for (std::size_t i = 0; i < want.size(); ++i) {
+      CAPTURE(dtype, i);
+      CHECK(near(got[i], want[i].to_vector<double>(), dtype == f32 ? 1e-4 : 1e-12));
+    }
+  }
+}
+
+TEST_CASE("convolutions that go to cuDNN, and their gradients, are those of the CPU", "[.gpu]") {
+  manual_seed(0);
+  const ConvOptions options =
+      GENERATE(ConvOptions{.padding = 1},
+               ConvOptions{.stride = {2, 1}, .padding = 2, .dilation = 2, .groups = 2});
+  const Tensor images = randn({17, 48, 29, 30}, f64),
+               filters = randn({64, 48 / options.groups.value, 3, 3}, f64) / 20;
+  const auto all = [&](const Tensor& x0, const Tensor& w0) {
+    const Tensor x = variable(x0), w = variable(w0), y = conv2d(x, w, {}, options);
+    mean(square(y)).backward();
+    return std::vector{detach(y), x.grad(), w.grad()};
+  };
+  const auto want = all(images, filters);
+  const auto fast = compile(all);
+  for (const DType dtype : {f32, f64}) {
+    const Tensor x = images.to(dtype).to(cuda), w = filters.to(dtype).to(cuda);
+    for (const auto& got : {all(x, w), fast(x, w), fast(x + 0, w)}) {
+      for (std::size_t i = 0; i < want.size(); ++i) {
+        CAPTURE(dtype, i);
+        CHECK((norm(got[i].to(cpu) - want[i]) / norm(want[i])).item() <
+              (dtype == f32 ? 1e-5 : 1e-13));
+      }
+    }
+  }
+}
+
 TEST_CASE("products are true f32 until TF32 is allowed", "[.gpu]") {
   manual_seed(0);
   const Tensor a = randn({512, 512}).to(cuda);
@@ -115,12 +188,15 @@ TEST_CASE("products are true f32 until TF32 is allowed", "[.gpu]") {
 
 TEST_CASE("a compiled step on the GPU writes nothing if a label is bad, and then goes on",
           "[.gpu]") {
-  const int width = GENERATE(8, 2048);  // the larger goes to cuBLAS
+  // A product of the script's own, one by cuBLAS, and one that makes the script a long one.
+  const auto [rows, columns] =
+      GENERATE(std::pair{32, 8}, std::pair{32, 2048}, std::pair{4096, 4096});
+  const int width = columns;
   manual_seed(0);
   const Tensor w = variable(randn({width, width}).to(cuda) / 50);
   const Tensor calls = extend::buffer(tensor(0));
-  const Tensor x = randn({32, width}).to(cuda);
-  const Tensor labels = randint(width, {32}).to(cuda);
+  const Tensor x = randn({rows, width}).to(cuda);
+  const Tensor labels = randint(width, {rows}).to(cuda);
   const auto step = compile(
       [&](const Tensor& wanted) {
         w.zero_grad();
@@ -195,6 +271,7 @@ TEST_CASE("gradcheck, the transforms and explain take tensors on the GPU", "[.gp
   const Tensor x = randn({3}, f64);
   const auto f = [](const Tensor& t) { return sum(sin(t) * cumsum(t, 0)); };
   CHECK(gradcheck(f, x.to(cuda)).ok());
+  CHECK(gradgradcheck([](const Tensor& t) { return sin(t); }, x.to(cuda)).ok());
   CHECK(near(hessian(f)(x.to(cuda)), hessian(f)(x)));
   CHECK(near(grad(checkpoint(f))(x.to(cuda)), grad(f)(x)));
   CHECK(explain(f(variable(x.to(cuda)))).steps.size() == explain(f(variable(x))).steps.size());

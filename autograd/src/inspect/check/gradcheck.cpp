@@ -82,10 +82,10 @@ GradcheckReport check_first_order(const Subject& subject) {
 
 // The gradients as a function of the parameters and of the upstream gradient.
 Subject gradients_of(const Subject& subject) {
-  const Shape shape = Sandbox(subject.function, subject.parameters).run().shape();
+  const Tensor result = Sandbox(subject.function, subject.parameters).run();
   KeyStream keys{};
   const Scoped own_keys(private_keys, &keys);
-  const Tensor upstream = variable(randn(shape, f64));
+  const Tensor upstream = variable(randn_like(result));
   Subject second = subject;
   second.add(upstream, "upstream");
   second.function = [&subject, upstream] {

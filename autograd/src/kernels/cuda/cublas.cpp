@@ -108,7 +108,10 @@ void multiply_matrices(const View& a, const View& b, const View& out, bool accum
                                    type, second.leading, second.batch_stride, &kept, pointer(2),
                                    type, n, m * n, products, precision, CUBLAS_GEMM_DEFAULT));
   };
-  Writer::call_library({left.view, right.view}, {&out}, call);
+  Job job{};
+  job.library = call;
+  job.multiply_adds = out.count * k;
+  Writer::call_library(std::move(job), {left.view, right.view}, {&out});
 }
 
 }  // namespace

@@ -82,6 +82,7 @@ Recipe make_recipe(const Convolution& settings, const View& x, const View& w, co
                                         is_tf32_allowed() ? CUDNN_DEFAULT_MATH : CUDNN_FMA_MATH));
 
   cudnnHandle_t handle = dnn().handle;
+  check_dnn(cudnnSetStream(handle, card().stream));
   const auto on = [&](auto function, auto a, auto b, auto result) {
     return std::bind_front(function, handle, a, b, r.convolution, result);
   };
@@ -156,9 +157,12 @@ bool library_convolve(const Convolution& settings, const View& x, const View& w,
   const View* second = aligned(gives == Gives::y ? w : y, copies[1]);
   const View& out = gives == Gives::x ? x : gives == Gives::w ? w : y;
   const Temporary workspace(u8, std::array{static_cast<Index>(recipe.workspace_bytes) + 1});
-  Writer::call_library(
-      {first, second}, {&out, &workspace.view()},
-      std::bind_front(out.dtype == f32 ? run_recipe<float> : run_recipe<double>, recipe, gives));
+  Job job{};
+  job.library =
+      std::bind_front(out.dtype == f32 ? run_recipe<float> : run_recipe<double>, recipe, gives);
+  job.multiply_adds = y.count * (w.count / w.sizes[0]);
+  job.needs_alignment = true;
+  Writer::call_library(std::move(job), {first, second}, {&out, &workspace.view()});
   return true;
 }
 

@@ -64,8 +64,10 @@ void Gpu::evaluate(const Expression& expression) {
   }
 
   Job& job = writer.job;
+  const Index arrays = std::ranges::count(inputs, cuda, &View::device);
   job.is_elementwise = true;
-  job.most_batch = std::clamp<Index>(most_held_inputs / std::ssize(inputs), 1, elements_per_thread);
+  job.most_batch =
+      std::clamp<Index>(most_held_inputs / std::max<Index>(arrays, 1), 1, elements_per_thread);
   if (expression.shape.size() < 2 ||
       !writer.share_by_rows(1, elements_per_thread * block_threads)) {
     job.partition.span =

@@ -12,11 +12,13 @@ constexpr Index longest_stretch = 256;
 
 // A few widths only, since each is a kernel to compile.
 Index lanes_for(Index count, Lines lines) {
-  Index lanes = lines.is_adjacent && lines.length >= warp ? warp : 1;
+  Index lanes =
+      lines.is_adjacent && lines.length >= (count * warp < busy_threads ? 4 : warp) ? warp : 1;
   // Teams side by side must be enough to read whole sectors of memory.
   const Index most = lines.is_adjacent || count < 8 ? block_threads : warp;
   for (const Index wider : {Index{8}, warp, block_threads}) {
-    if (wider <= most && count * lanes < busy_threads && lines.length > 8 * lanes)
+    if (wider <= most && count * lanes < busy_threads && lines.length > lanes &&
+        lines.length * lines.cost > 16 * lanes)
       lanes = std::max(lanes, wider);
   }
   return lanes;
@@ -45,18 +47,20 @@ void fold(Reducer reducer, DType dtype, Lines lines, const Term& term, const Vie
   if (out.count == 0) return;
   const auto total = [&](const std::string& length, const std::string& statements) {
     return fmt::format(
-        "const auto total = reduce<formulas::{0}, {1}>(team, {2}, [&](I k) -> {1} {{\n{3}\n}});\n",
-        formula_of(reducer), type_name(dtype), length, statements);
+        "const auto total = reduce<formulas::{0}, {1}, {4}>(team, {2}, [&](I k) -> {1} "
+        "{{\n{3}\n}});\n",
+        formula_of(reducer), type_name(dtype), length, statements, lines.cost > 1 ? 1 : 8);
   };
   const Index lanes = lanes_for(out.count, lines);
-  const Index stretch = out.count * lanes < busy_threads ? 32 : longest_stretch;
+  const Index stretch =
+      out.count * lanes < busy_threads ? std::max<Index>(64 / lines.cost, 2) : longest_stretch;
   if (lines.length <= lanes * stretch) {
     Writer writer(out.dims());
     std::string body = total(writer.number(lines.length),
                              term(writer, lines.is_by_rows ? Reach::same_row : Reach::anywhere));
     body += fmt::format("if (team.leads()) {} = {};", writer.output(out),
                         converted("total", dtype, out.dtype));
-    return submit_teams(writer, lines, "team", body);
+    return submit_teams(writer, lines, lines.header, body);
   }
 
   const Index piece = lanes * stretch;
@@ -68,7 +72,7 @@ void fold(Reducer reducer, DType dtype, Lines lines, const Term& term, const Vie
   body += total(fmt::format("least({}, {} - first)", size, writer.number(lines.length)),
                 "const I i = own;\nk += first;\n" + term(writer, Reach::anywhere));
   body += fmt::format("if (team.leads()) {} = total;", writer.output(pieces.view()));
-  submit_teams(writer, {piece, lines.is_adjacent}, "team", body);
+  submit_teams(writer, {piece, lines.is_adjacent, false, lines.cost}, lines.header, body);
   accelerator().reduce(reducer, pieces.view(), axis_bit(0), out);
 }
 

@@ -7,8 +7,10 @@ namespace gradus::detail::gpu {
 
 struct Lines {
   Index length;
-  bool is_adjacent;         // a line's terms are neighbours in memory
-  bool is_by_rows = false;  // each row of the result reads only that row of the inputs
+  bool is_adjacent;             // a line's terms are neighbours in memory
+  bool is_by_rows = false;      // each row of the result reads only that row of the inputs
+  Index cost = 1;               // how many products each term adds up
+  const char* header = "team";  // in device/, with all that a term needs
 };
 
 // Its name in the namespace `formulas`.

@@ -62,9 +62,7 @@ bool is_new_check(const View& indices, Index limit, std::optional<Index> ignored
                            Index{ignored.has_value()}};
   check.insert(check.end(), indices.sizes, indices.sizes + indices.rank);
   check.insert(check.end(), indices.strides, indices.strides + indices.rank);
-  if (std::ranges::count(notes->checks, check) > 0) return false;
-  notes->checks.push_back(std::move(check));
-  return true;
+  return notes->checks.insert(std::move(check)).second;
 }
 
 template <class T>

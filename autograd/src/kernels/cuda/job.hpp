@@ -54,6 +54,8 @@ struct Touch {
   bool writes;
   Index element = 0;  // if the job's element i touches only element i from `begin` on, its size
   Index pitch = 0;    // if its row r touches only row r of the buffer, the distance between those
+  Index row = 0,
+        row_pitch = 0;  // the length and the distance of the view's rows, if it has several
 };
 
 // Queues its work in the stream, given the addresses of the job's words.
@@ -75,7 +77,9 @@ struct Job {
   bool is_elementwise = false;
   Index most_batch = 1;  // how many elements' inputs a thread can hold
 
-  LibraryCall library;  // if there is one, it has no code
+  LibraryCall library;      // if there is one, it has no code
+  Index multiply_adds = 0;  // of that call
+  bool needs_alignment = false;
 
   std::string label;
   bool is_check = false;

@@ -46,45 +46,74 @@ Block block_for(const View& a, const View& b, const View& out) {
   return block;
 }
 
-bool try_own_product(const View& a, const View& b, const View* bias, const View& out) {
-  const Index k = a.sizes[a.rank - 1];
-  if (out.rank != 2 || out.count > largest_own_product / std::max<Index>(k, 16)) return false;
-  const Block block = block_for(a, b, out);
-  if (block.height * block.width * k > most_for_a_block) return false;
+// How a block's threads share its work, as a function of device/product.cuh.
+struct Method {
+  std::string function;
+  Index scratch_bytes;
+};
 
-  // The threads go first to the terms, as far as shared memory allows, and then to the result.
-  const bool along_terms = b.strides[0] == 1 && k > 1;
+Method staged_method(Block block, Index k, DType dtype) {
+  const Index size = size_of(dtype);
+  const Index depth = std::min(
+      power_above(k), partial_sum_bytes / size / (2 * std::max(block.height, block.width)));
+  return {fmt::format("staged_product<{}, {}, {}, {}, {}>", type_name(dtype), block.height,
+                      block.width, k, depth),
+          size * std::max(round_up(block.height * depth, block_threads) +
+                              round_up(block.width * depth, block_threads),
+                          17 * block_threads)};
+}
+
+// The threads go first to the terms, as far as shared memory allows, and then to the result.
+Method direct_method(Block block, Index k, DType dtype, bool along_terms) {
   const Index height = power_above(block.height);
   const Index width = power_above(block.width);
-  const Index size = size_of(out.dtype);
-  const Index slices = std::min({partial_sum_bytes / size / (height * width), power_above(k),
-                                 along_terms ? 32 : block_threads / std::min<Index>(width, 32)});
+  const Index slices = std::min(
+      {partial_sum_bytes / size_of(dtype) / (height * width), power_above(k),
+       along_terms && height * width > 4 ? 32 : block_threads / std::min<Index>(width, 32)});
   const Index places = block_threads / slices;
   Index down = 1;
   // As square as can be, which needs the fewest loads.
   while (down < height && places / down > (along_terms ? 1 : 8) &&
          height / down * 2 > width * down / places)
     down *= 2;
+  return {fmt::format("product<{}, {}, {}, {}, {}, {}, {}>", type_name(dtype), block.height,
+                      block.width, k, down, places / down, along_terms),
+          slices * (block.height * block.width + 1) * size_of(dtype)};
+}
+
+bool try_own_product(const View& a, const View& b, const View* bias, const View& out) {
+  const Index k = a.sizes[a.rank - 1];
+  if (out.rank != 2 || out.count > largest_own_product / std::max<Index>(k, 16)) return false;
+  const Block block = block_for(a, b, out);
+  if (block.height * block.width * k > most_for_a_block) return false;
+  const bool along_terms = b.strides[0] == 1 && k > 1 && (b.sizes[1] > 1 || a.strides[1] == 1);
+  const auto suits_stages = [](Index side) {
+    return side >= 4 && side <= 32 && side == power_above(side);
+  };
+  const bool is_staged =
+      !along_terms && a.strides[0] == 1 && suits_stages(block.height) && suits_stages(block.width);
+  const Method method = is_staged ? staged_method(block, k, out.dtype)
+                                  : direct_method(block, k, out.dtype, along_terms);
 
   Writer writer(out.dims());
   Job& job = writer.job;
   job.partition.span = block.height * block.width;
   job.partition.width = block.width == out.sizes[1] ? 0 : block.width;
-  job.scratch_bytes = slices * (job.partition.span + 1) * size;
-  std::string code = fmt::format(
-      "product<{0}, {1}, {2}, {3}, {4}, {5}, {6}>(Rectangle(block, {7}, {8}, {1}, {2}), scratch,\n",
-      type_name(out.dtype), block.height, block.width, k, down, places / down, along_terms,
-      out.sizes[0], out.sizes[1]);
+  job.scratch_bytes = method.scratch_bytes;
+  std::string code = fmt::format("{}(Rectangle(block, {}, {}, {}, {}), scratch,\n", method.function,
+                                 out.sizes[0], out.sizes[1], block.height, block.width);
+  const auto stride = [](const View& matrix, int axis) {
+    return matrix.sizes[axis] > 1 ? matrix.strides[axis] : 0;
+  };
   const auto entry = [&](const View& matrix, Reach reach) {
-    const std::string offset =
-        fmt::format("row * {} + column * {}", matrix.strides[0], matrix.strides[1]);
-    return fmt::format("[&](I row, I column) {{ return {}; }},\n",
-                       writer.element_at(matrix, offset, reach));
+    return fmt::format("Matrix<{}, {}, {}>{{&{}}},\n", type_name(matrix.dtype), stride(matrix, 0),
+                       stride(matrix, 1), writer.element_at(matrix, "0", reach));
   };
   code += entry(a, Reach::same_row);
   code += entry(b, Reach::anywhere);
-  code += fmt::format("[&](I i, auto total) {{ {} = total", writer.output(out));
-  writer.submit("product", code + (bias != nullptr ? " + " + writer.input(*bias) : "") + "; });");
+  code += fmt::format("[&](I i) {{ return {}; }},\n", bias != nullptr ? writer.input(*bias) : "0");
+  writer.submit("product",
+                code + fmt::format("[&](I i, auto total) {{ {} = total; }});", writer.output(out)));
   return true;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "kernels/cuda/gpu.hpp"
 #include "kernels/cuda/job.hpp"
@@ -19,7 +20,8 @@ struct Notes {
   std::vector<Buffer> buffers = {};
   std::vector<Job> jobs = {};
   std::vector<Upload> uploads = {};
-  std::vector<std::vector<Index>> checks = {};  // enough of each to know it again
+  std::set<std::vector<Index>> checks = {};  // enough of each to know it again
+  std::vector<std::size_t> kept_apart = {};  // precious buffers that need new memory
   ScriptLabel label = {};
 
   std::size_t add(Buffer buffer);

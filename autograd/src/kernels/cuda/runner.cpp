@@ -1,6 +1,7 @@
 // Runs a script as one CUDA graph, into which it writes whatever has changed since the last run.
 #include <atomic>
 #include <cstring>
+#include <mutex>
 
 #include "kernels/copy.hpp"
 #include "kernels/cuda/script.hpp"
@@ -22,6 +23,8 @@ using Executable = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
 using Event = Owned<cudaEvent_t, cudaEventDestroy>;
 
 constexpr int pending = -1;
+
+std::mutex capture_lock;
 
 Executable instantiate(const Graph& graph) {
   cudaGraphExec_t made = nullptr;
@@ -116,17 +119,25 @@ class GraphRunner final : public ScriptRunner {
       if (!needs_capture) update(launch_of(i), executable.get(), nodes_[i]);
     }
     if (needs_capture) {
-      graph_ = capture({});
-      executable = instantiate(graph_);
+      const std::vector<cudaGraphNode_t> nodes = nodes_;
+      Graph graph = capture({});
+      cudaGraphExecUpdateResultInfo outcome{};
+      if (executable != nullptr &&
+          cudaGraphExecUpdate(executable.get(), graph.get(), &outcome) == cudaSuccess) {
+        nodes_ = nodes;  // it still knows its nodes as those of the graph that it was made from
+      } else {
+        cudaGetLastError();
+        executable = instantiate(graph);
+        graph_ = std::move(graph);
+      }
     }
     executable_ = std::move(executable);
   }
 
   // With `clocks`, one is recorded before each pass and one after the last.
   Graph capture(std::span<const Event> clocks) {
-    cudaStream_t stream = nullptr;
-    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "building a graph");
-    const Owned<cudaStream_t, cudaStreamDestroy> owner(stream);
+    const std::lock_guard guard(capture_lock);
+    static cudaStream_t stream = new_stream();  // the libraries remember it, so it stays
     cudaGraph_t graph = nullptr;
     check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "building a graph");
     try {
@@ -138,6 +149,12 @@ class GraphRunner final : public ScriptRunner {
     }
     check(cudaStreamEndCapture(stream, &graph), "building a graph");
     return Graph(graph);
+  }
+
+  // Blocks that start early crowd onto the multiprocessors that are free, so there must be enough.
+  [[nodiscard]] bool can_start_early(std::size_t i) const {
+    return i > 0 && script_.passes[i - 1].kernel != nullptr &&
+           script_.passes[i - 1].blocks + script_.passes[i].blocks <= card().multiprocessors;
   }
 
   void queue_passes(cudaStream_t stream, std::span<const Event> clocks) {
@@ -152,8 +169,7 @@ class GraphRunner final : public ScriptRunner {
         script_.passes[i].jobs.front()->library(words_[i], stream);
         continue;
       }
-      launch(launch_of(i), stream,
-             clocks.empty() && i > 0 && script_.passes[i - 1].kernel != nullptr);
+      launch(launch_of(i), stream, clocks.empty() && can_start_early(i));
       if (!clocks.empty()) continue;
       cudaStreamCaptureStatus status{};
       const cudaGraphNode_t* latest = nullptr;

@@ -26,7 +26,9 @@ Card open_card() {
     fail("cannot use cuda: the GPU has compute capability {}.{}, and the least is 7.5", major,
          minor);
   }
-  check(cudaStreamCreateWithFlags(&found.stream, cudaStreamNonBlocking), "starting");
+  check(cudaDeviceGetAttribute(&found.multiprocessors, cudaDevAttrMultiProcessorCount, 0),
+        "starting");
+  found.stream = new_stream();
   return found;
 }
 
@@ -41,6 +43,12 @@ void check(cudaError_t status, const char* doing) {
 const Card& card() {
   static const Card opened = open_card();
   return opened;
+}
+
+cudaStream_t new_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "starting");
+  return stream;
 }
 
 void wait_for_stream() { check(cudaStreamSynchronize(card().stream), "running earlier ops"); }

@@ -14,11 +14,13 @@ void check(cudaError_t status, const char* doing);
 struct Card {
   cudaStream_t stream;
   int architecture;  // such as 90
+  int multiprocessors = 0;
 };
 
 // Fails, saying why, if there is none.
 const Card& card();
 
+cudaStream_t new_stream();
 void wait_for_stream();
 
 }  // namespace gradus::detail::gpu

@@ -11,6 +11,7 @@ namespace gradus::detail::gpu {
 namespace {
 
 constexpr Index arena_alignment = 256;
+constexpr Index long_script = Index{1} << 36;  // in multiply-adds: a few milliseconds
 
 // Sends some given buffers through the arena, with a copy at the start or at the end.
 class Detours {
@@ -18,6 +19,7 @@ class Detours {
   Detours(Notes& recorded, std::vector<Index>& homes)
       : notes_(recorded), homes_(homes), uses_(recorded.buffers.size()) {
     for (std::size_t job = 0; job < notes_.jobs.size(); ++job) {
+      multiply_adds_ += notes_.jobs[job].multiply_adds;
       if (notes_.jobs[job].is_check) after_checks_ = job + 1;
       for (const Touch& touch : notes_.jobs[job].touches)
         uses_[touch.buffer].push_back({job, touch});
@@ -32,10 +34,17 @@ class Detours {
       // A new address is cheap to give to a wave, but a library's call must be captured again.
       const bool is_restless =
           !given.is_steady && std::ranges::any_of(uses_[buffer], [&](const Use& use) {
-            return notes_.jobs[use.job].library != nullptr;
+            const Job& job = notes_.jobs[use.job];
+            return job.library && (multiply_adds_ < long_script || job.needs_alignment);
           });
       if (!is_restless && (!given.is_precious || can_write_in_place(buffer))) continue;
 
+      // A long script is captured again while its last run goes on, which costs less than a copy.
+      if (multiply_adds_ >= long_script && is_written(buffer)) {
+        notes_.buffers[buffer] = {given.dtype, given.count, true};
+        if (given.is_precious) notes_.kept_apart.push_back(buffer);
+        continue;
+      }
       const std::size_t outside = notes_.add(given);
       homes_.push_back(static_cast<Index>(buffer));
       notes_.buffers[buffer] = {given.dtype, given.count};
@@ -96,6 +105,7 @@ class Detours {
   std::vector<Index>& homes_;
   std::vector<std::vector<Use>> uses_;  // by buffer
   std::size_t after_checks_ = 0;
+  Index multiply_adds_ = 0;
 };
 
 // A buffer takes the place of one that no later pass uses.
@@ -181,6 +191,10 @@ std::string PlannedScript::describe(bool with_times) const {
     for (const Job* job : pass.jobs) text += "\n  " + job->label;
   }
   return text;
+}
+
+bool PlannedScript::may_overwrite(std::size_t buffer) const {
+  return std::ranges::count(notes.kept_apart, buffer) == 0;
 }
 
 void PlannedScript::forget_times() const {

@@ -21,6 +21,7 @@ struct PlannedScript final : Script {
   explicit PlannedScript(Notes recorded);
 
   [[nodiscard]] std::unique_ptr<ScriptRunner> runner() const override;
+  [[nodiscard]] bool may_overwrite(std::size_t buffer) const override;
   [[nodiscard]] std::string describe(bool with_times) const override;
   void forget_times() const override;
 

@@ -21,6 +21,18 @@ struct Use {
   Touch touch;
 };
 
+struct Uses {
+  std::vector<Use> reads, writes;
+};
+
+bool overlap(const Touch& a, const Touch& b) {
+  if (a.begin >= b.end || b.begin >= a.end) return false;
+  if (a.row_pitch == 0 || a.row_pitch != b.row_pitch) return true;
+  // Different columns of one matrix lie between each other.
+  const Index shift = ((b.begin - a.begin) % a.row_pitch + a.row_pitch) % a.row_pitch;
+  return shift < a.row || shift + b.row > a.row_pitch;
+}
+
 // Block b touches only `bytes` from `first + b * bytes` on; or, with `width`, its rectangle there.
 struct Footprint {
   Index first, bytes, width = 0, columns = 0;
@@ -89,7 +101,7 @@ class Packer {
     std::size_t words = 0, jobs = 0;
   };
 
-  std::vector<Use>& uses_of(const Touch& touch) {
+  Uses& uses_of(const Touch& touch) {
     return uses_[buffers_[touch.buffer].replaces.value_or(touch.buffer)];
   }
 
@@ -101,10 +113,14 @@ class Packer {
   std::vector<Conflict> conflicts_of(const Job& job) {
     std::vector<Conflict> conflicts;
     for (const Touch& own : job.touches) {
-      for (const Use& use : uses_of(own)) {
-        const bool overlaps = own.begin < use.touch.end && use.touch.begin < own.end;
-        if (overlaps && (own.writes || use.touch.writes)) conflicts.push_back({use, own});
-      }
+      const Uses& uses = uses_of(own);
+      const auto add = [&](const std::vector<Use>& earlier) {
+        for (const Use& use : earlier) {
+          if (overlap(own, use.touch)) conflicts.push_back({use, own});
+        }
+      };
+      add(uses.writes);
+      if (own.writes) add(uses.reads);
     }
     return conflicts;
   }
@@ -154,12 +170,13 @@ class Packer {
     if (!job.library)
       loads_[stage] = {loads_[stage].words + job.words.size(), loads_[stage].jobs + 1};
     if (job.is_check) after_checks_ = std::max(after_checks_, stage + 1);
-    for (const Touch& touch : job.touches) uses_of(touch).push_back({position, touch});
+    for (const Touch& touch : job.touches)
+      (touch.writes ? uses_of(touch).writes : uses_of(touch).reads).push_back({position, touch});
   }
 
   std::span<Job> jobs_;
   std::span<const Buffer> buffers_;
-  std::vector<std::vector<Use>> uses_;  // by buffer
+  std::vector<Uses> uses_;  // by buffer
   std::vector<std::size_t> stage_of_, leaders_;
   std::vector<Load> loads_;  // by stage
   std::size_t after_checks_ = 0;

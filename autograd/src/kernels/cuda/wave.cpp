@@ -58,25 +58,32 @@ std::string Wave::source() const {
       body += fmt::format("return;\n}}\nblock -= {};\n", chain.front()->partition.blocks());
   }
 
-  std::string text = fmt::format("using I = {};\nconstexpr int threads = {};\n",
-                                 is_huge ? "long long" : "int", block_threads);
+  // A thread gets as many registers as leaves room for all blocks at once. Only products need them.
+  const Index resident = headers.contains("product")
+                             ? std::min<Index>(divide_up(blocks(), card().multiprocessors), 3)
+                             : 0;
+  std::string text = fmt::format(
+      "using I = {};\nconstexpr int threads = {}, spare_registers = {};\n",
+      is_huge ? "long long" : "int", block_threads, std::array{0, 144, 64, 32}.at(resident));
   for (const std::string_view header : headers)
     text += fmt::format("#include \"device/{}.cuh\"\n", header);
   return text +
          fmt::format(
              "using namespace gradus::detail;\n"
-             "extern \"C\" __global__ __launch_bounds__(threads) void run(const __grid_constant__ "
+             "extern \"C\" __global__ __launch_bounds__(threads{}) void run(const "
+             "__grid_constant__ "
              "Words<{}> words) {{\n"
-             "__shared__ __align__(16) char scratch[{}];\nawait_earlier_kernels();\nI block = "
+             "__shared__ __align__(16) char scratch[{}];\n__builtin_assume(threadIdx.x < "
+             "threads);\nawait_earlier_kernels();\nI block = "
              "blockIdx.x;\n{}{}}}\n",
-             words + 1, scratch_bytes,
+             resident > 0 ? fmt::format(", {}", resident) : "", words + 1, scratch_bytes,
              is_guarded
                  ? fmt::format("const bool is_sound = *global<int>(words.at[{}]) == 0;\n", words)
                  : "",
              body);
 }
 
-void launch(const Launch& wave, cudaStream_t stream, bool follows_wave) {
+void launch(const Launch& wave, cudaStream_t stream, bool starts_early) {
   cudaLaunchAttribute early_start{};
   early_start.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early_start.val.programmaticStreamSerializationAllowed = 1;
@@ -85,7 +92,7 @@ void launch(const Launch& wave, cudaStream_t stream, bool follows_wave) {
                                   .dynamicSmemBytes = 0,
                                   .stream = stream,
                                   .attrs = &early_start,
-                                  .numAttrs = follows_wave && card().architecture >= 90 ? 1U : 0U};
+                                  .numAttrs = starts_early && card().architecture >= 90 ? 1U : 0U};
   void* words = const_cast<std::uint64_t*>(wave.words.data());
   check(cudaLaunchKernelExC(&config, wave.kernel, &words), "starting a kernel");
 }

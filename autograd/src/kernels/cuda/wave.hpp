@@ -23,8 +23,8 @@ struct Launch {
   std::span<const std::uint64_t> words;
 };
 
-// If it `follows_wave`, it may get ready while that still runs.
-void launch(const Launch& wave, cudaStream_t stream, bool follows_wave);
+// If it `starts_early`, it may get ready while the wave before it still runs.
+void launch(const Launch& wave, cudaStream_t stream, bool starts_early);
 
 // Gives new words to a wave in a graph.
 void update(const Launch& wave, cudaGraphExec_t graph, cudaGraphNode_t node);

@@ -21,57 +21,8 @@ std::string name_parts(Writer& writer, const char* position,
   return code;
 }
 
-// By the definition in kernels/convolution.hpp, where g is the group.
-void sum_taps(const Convolution& settings, const View& x, const View& w, const View& y,
-              Accelerator::Gives gives) {
-  const std::pair n{"n", y.sizes[0]}, g{"g", settings.groups}, o{"o", w.sizes[0] / settings.groups},
-      c{"c", w.sizes[1]};
-  const std::pair p{"p", w.sizes[2]}, q{"q", w.sizes[3]}, a{"a", y.sizes[2]}, b{"b", y.sizes[3]};
-  const std::pair u{"u", x.sizes[2]}, v{"v", x.sizes[3]};
-  const View& out = *std::array{&x, &w, &y}.at(static_cast<std::size_t>(gives));
-
-  const auto term = [&](Writer& writer, Reach /*reach*/) {
-    const auto number = [&](Index value) { return writer.number(value); };
-    std::string code;
-    if (&out == &y)
-      code = name_parts(writer, "i", {n, g, o, a, b}) + name_parts(writer, "k", {c, p, q});
-    if (&out == &w)
-      code = name_parts(writer, "i", {g, o, c, p, q}) + name_parts(writer, "k", {n, a, b});
-    if (&out == &x)
-      code = name_parts(writer, "i", {n, g, c, u, v}) + name_parts(writer, "k", {o, p, q});
-    for (int axis = 0; axis < 2; ++axis) {
-      const auto [place, tap, window] = axis == 0 ? std::array{u, p, a} : std::array{v, q, b};
-      code += fmt::format(
-          fmt::runtime(&out == &x ? "const I {2} = ({0} - {1} * {4} + {5}) / {3};\nif ({2} < 0 || "
-                                    "{2} >= {7} || {0} != {2} * {3} + {1} * {4} - {5}) return 0;\n"
-                                  : "const I {0} = {2} * {3} + {1} * {4} - {5};\nif ({0} < 0 || "
-                                    "{0} >= {6}) return 0;\n"),
-          place.first, tap.first, window.first, number(settings.stride[axis]),
-          number(settings.dilation[axis]), number(settings.padding[axis]), number(place.second),
-          number(window.second));
-    }
-    code += fmt::format("const I filter = g * {} + o, channel = g * {} + c;\nreturn 1",
-                        number(o.second), number(c.second));
-    const auto times = [&](const View& view, std::array<const char*, 4> names) {
-      std::string offset = "0";
-      for (int axis = 0; axis < 4; ++axis)
-        offset += fmt::format(" + {} * {}", names[axis], number(view.strides[axis]));
-      if (&view != &out) code += " * " + writer.element_at(view, offset, Reach::anywhere);
-    };
-    times(x, {"n", "channel", "u", "v"});
-    times(w, {"filter", "c", "p", "q"});
-    times(y, {"n", "filter", "a", "b"});
-    return code + ";";
-  };
-  const Index length = &out == &w ? n.second * a.second * b.second
-                                  : (&out == &y ? c : o).second * p.second * q.second;
-  fold(Reducer::sum, out.dtype, {length, &out == &w}, term, out);
-}
-
-// Defines the `rows` and `columns` of windows, and `read` for a position in the image number
-// `image`.
-std::string describe_windows(Writer& writer, const Pooling& settings, const View& x,
-                             Index image_size) {
+// Defines the `rows` and `columns` of windows over the last two axes of x.
+std::string describe_windows(Writer& writer, const Pooling& settings, const View& x) {
   std::string code;
   for (int axis = 0; axis < 2; ++axis) {
     code += axis == 0 ? "const Windows rows{" : "const Windows columns{";
@@ -82,6 +33,57 @@ std::string describe_windows(Writer& writer, const Pooling& settings, const View
     }
     code += "};\n";
   }
+  return code;
+}
+
+// In image n and group g, filter o meets channel c.
+void sum_taps(const Convolution& settings, const View& x, const View& w, const View& y,
+              Accelerator::Gives gives) {
+  const std::pair n{"n", y.sizes[0]}, g{"g", settings.groups}, o{"o", w.sizes[0] / settings.groups},
+      c{"c", w.sizes[1]}, a{"a", y.sizes[2]};
+  const View& out = *std::array{&x, &w, &y}.at(static_cast<std::size_t>(gives));
+  const std::pair u{"u", out.sizes[2]}, v{"v", out.sizes[3]};
+  const Pooling windows{{w.sizes[2], w.sizes[3]},
+                        settings.stride,
+                        settings.padding,
+                        settings.dilation,
+                        {y.sizes[2], y.sizes[3]}};
+
+  const auto term = [&](Writer& writer, Reach /*reach*/) {
+    std::string code = describe_windows(writer, windows, x);
+    if (&out == &y) code += "const I c = k;\n" + name_parts(writer, "i", {n, g, o, u, v});
+    if (&out == &x) code += "const I o = k;\n" + name_parts(writer, "i", {n, g, c, u, v});
+    if (&out == &w)
+      code += name_parts(writer, "k", {n, a}) + name_parts(writer, "i", {g, o, c, u, v});
+    code += fmt::format("const I filter = g * {} + o, channel = g * {} + c;\n",
+                        writer.number(o.second), writer.number(c.second));
+    code += fmt::format("return {}<{}>(rows, columns, u, v{}",
+                        &out == &y   ? "taps_of_window"
+                        : &out == &x ? "taps_on_pixel"
+                                     : "uses_of_tap",
+                        type_name(out.dtype), &out == &w ? ", a" : "");
+    const auto pass = [&](const View& view, const char* first, const char* second) {
+      if (&view == &out) return;
+      const auto stride = [&](int axis) { return writer.number(view.strides[axis]); };
+      const std::string offset = fmt::format("{} * {} + {} * {} + row * {} + column * {}", first,
+                                             stride(0), second, stride(1), stride(2), stride(3));
+      code += fmt::format(",\n[&](I row, I column) {{ return {}; }}",
+                          writer.element_at(view, offset, Reach::anywhere));
+    };
+    pass(x, "n", "channel");
+    pass(w, "filter", "c");
+    pass(y, "n", "filter");
+    return code + ");";
+  };
+  const Index length = &out == &w ? n.second * a.second : (&out == &y ? c : o).second;
+  const Index cost = &out == &w ? y.sizes[3] : w.sizes[2] * w.sizes[3];
+  fold(Reducer::sum, out.dtype, {length, false, false, cost, "convolution"}, term, out);
+}
+
+// Also defines `read`, for a position in the image that holds element `own` of the result.
+std::string describe_pooling(Writer& writer, const Pooling& settings, const View& x,
+                             Index image_size) {
+  std::string code = describe_windows(writer, settings, x);
   code += fmt::format("const I image = i / {0}, own = i % {0};\n", writer.number(image_size));
   return code + fmt::format("const auto read = [&](I position) {{ return {}; }};\n",
                             writer.element(x, "image * rows.size * columns.size + position",
@@ -92,15 +94,14 @@ std::string describe_windows(Writer& writer, const Pooling& settings, const View
 
 void Gpu::convolve(const Convolution& settings, const View& x, const View& w, const View& y,
                    Gives gives) {
-  const bool is_small =
-      is_recording() && y.count <= largest_own_convolution / (w.count / w.sizes[0]);
+  const bool is_small = y.count <= largest_own_convolution / (w.count / w.sizes[0]);
   if (is_small || !library_convolve(settings, x, w, y, gives)) sum_taps(settings, x, w, y, gives);
 }
 
 void Gpu::max_pool(const Pooling& settings, const View& x, const View& out) {
   Writer writer(out.dims());
   const std::string windows =
-      describe_windows(writer, settings, x, settings.size[0] * settings.size[1]);
+      describe_pooling(writer, settings, x, settings.size[0] * settings.size[1]);
   writer.submit("pooling",
                 fmt::format("for_each(tile, [&](I i) {{\n{}{} = winner_of<{}>(rows, columns, own / "
                             "columns.count, own % columns.count, read).{};\n}});",
@@ -112,7 +113,7 @@ void Gpu::max_pool_gradient(const Pooling& settings, const View& x, const View& 
                             const View& out) {
   Writer writer(out.dims());
   std::string body =
-      describe_windows(writer, settings, x, x.sizes[x.rank - 2] * x.sizes[x.rank - 1]);
+      describe_pooling(writer, settings, x, x.sizes[x.rank - 2] * x.sizes[x.rank - 1]);
   body += fmt::format(
       "const auto upstream = [&](I window) {{ return {}; }};\n",
       writer.element(upstream, "image * rows.count * columns.count + window", Reach::anywhere));

@@ -71,7 +71,7 @@ std::string Writer::offset(Sizes sizes, Sizes strides, std::string_view position
 
 std::string Writer::address(const View& view, Reach reach, bool writes) {
   const Index size = size_of(view.dtype);
-  job.is_huge = job.is_huge || extent_of(view, 0) >= most_for_int;
+  job.is_huge = job.is_huge || std::max(view.count, extent_of(view, 0)) >= most_for_int;
   const auto place = ScriptAddress::of(view.data);
   if (place) {
     Touch touch{place->buffer, place->offset, place->offset + extent_of(view, 0) * size, writes};
@@ -83,6 +83,10 @@ std::string Writer::address(const View& view, Reach reach, bool writes) {
       const Index pitch = view.strides[0] * size;
       if (pitch > 0 && touch.begin % pitch + extent_of(view, 1) * size <= pitch)
         touch.pitch = pitch;
+    }
+    if (view.rank > 0 && view.sizes[0] > 1) {
+      touch.row = extent_of(view, 1) * size;
+      touch.row_pitch = view.strides[0] * size;
     }
     job.touches.push_back(touch);
   }
@@ -126,13 +130,12 @@ void Writer::submit(const char* header, std::string code) {
   gpu::submit(std::move(job));
 }
 
-void Writer::call_library(std::initializer_list<const View*> inputs,
-                          std::initializer_list<const View*> results, LibraryCall call) {
+void Writer::call_library(Job job, std::initializer_list<const View*> inputs,
+                          std::initializer_list<const View*> results) {
   Writer writer({});
-  writer.job.words.clear();
+  writer.job = std::move(job);
   for (const View* input : inputs) writer.address(*input, Reach::anywhere, false);
   for (const View* result : results) writer.address(*result, Reach::anywhere, true);
-  writer.job.library = std::move(call);
   gpu::submit(std::move(writer.job));
 }
 

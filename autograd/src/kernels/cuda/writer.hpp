@@ -52,8 +52,8 @@ class Writer {
   void submit(const char* header, std::string code);
 
   // Its words are the addresses of the inputs, and then of the results.
-  static void call_library(std::initializer_list<const View*> inputs,
-                           std::initializer_list<const View*> results, LibraryCall call);
+  static void call_library(Job job, std::initializer_list<const View*> inputs,
+                           std::initializer_list<const View*> results);
 
   Job job;
 

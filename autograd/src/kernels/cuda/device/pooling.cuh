@@ -12,6 +12,12 @@ struct Windows {
   I tap(I window, I p) const { return window * stride + p * dilation - padding; }
   bool has(I position) const { return position >= 0 && position < size; }
 
+  // The one whose tap p is at `position`, or -1.
+  I window_with(I position, I p) const {
+    const I start = position + padding - p * dilation;
+    return start >= 0 && start % stride == 0 && start / stride < count ? start / stride : -1;
+  }
+
   // The range of those that may hold a position.
   I first_over(I position) const {
     const I reach = position + padding - (kernel - 1) * dilation;

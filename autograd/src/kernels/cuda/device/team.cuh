@@ -6,6 +6,18 @@
 
 namespace gradus::detail {
 
+constexpr int warp_size = 32;
+
+// The value of the thread whose number differs by the bit `distance`.
+template <class T>
+T from_lane(T value, int distance) {
+  int words[sizeof(T) / 4];
+  memcpy(words, &value, sizeof words);
+  for (int& word : words) word = __shfl_xor_sync(~0U, word, distance);
+  memcpy(&value, words, sizeof words);
+  return value;
+}
+
 // Its `lanes` are neighbouring threads if `adjacent`. Otherwise neighbours are in different teams.
 template <int lanes, bool adjacent>
 struct Team {
@@ -33,7 +45,11 @@ struct Team {
   // All lanes get the combination of their values.
   template <class T>
   T combine(T value, auto f) const {
-    if constexpr (lanes > 1) {
+    if constexpr (adjacent && lanes == warp_size) {
+#pragma unroll
+      for (int distance = warp_size / 2; distance > 0; distance /= 2)
+        value = f(value, from_lane(value, distance));
+    } else if constexpr (lanes > 1) {
       constexpr int last_round = lanes < 16 ? lanes : 16;
       const auto slot = share(value);
       if constexpr (lanes > last_round) {
@@ -49,11 +65,20 @@ struct Team {
     return value;
   }
 
-  // Combines term(k) for each k below `length`.
-  template <class T>
+  // Combines term(k) for each k below `length`, waiting for `batch` of them at once.
+  template <int batch = 8, class T>
   T fold(I length, T start, auto term, auto f) const {
-#pragma unroll 4
-    for (I k = lane; has_work && k < length; k += lanes) start = f(start, term(k));
+    for (I first = lane; has_work && first < length; first += batch * lanes) {
+      T terms[batch];
+#pragma unroll
+      for (int j = 0; j < batch; ++j) {
+        if (j * lanes < length) terms[j] = term(least(first + j * lanes, length - 1));
+      }
+#pragma unroll
+      for (int j = 0; j < batch; ++j) {
+        if (j * lanes < length && first + j * lanes < length) start = f(start, terms[j]);
+      }
+    }
     return combine(start, f);
   }
 };
@@ -84,9 +109,9 @@ T neutral() {
   }
 }
 
-template <class F, class T>
+template <class F, class T, int batch = 8>
 T reduce(const auto& team, I length, auto term) {
-  return team.fold(length, neutral<F, T>(), term, Apply<F, T>{});
+  return team.template fold<batch>(length, neutral<F, T>(), term, Apply<F, T>{});
 }
 
 }  // namespace gradus::detail

@@ -1,5 +1,6 @@
 // How a block of threads finds its share of a job's elements. The kernel's source has defined `I`,
-// the type of a position, and `threads`, the size of a block.
+// the type of a position, `threads`, the size of a block, and `spare_registers`, how many a thread
+// can fill with loads.
 #pragma once
 
 #include "base/convert.hpp"
@@ -37,6 +38,9 @@ inline void await_earlier_kernels() {
 #endif
 }
 
+// Keeps the compiler from moving loads down to their first uses, where each would be waited for.
+inline void loads_are_started() { __syncwarp(); }
+
 // `size` neighbouring elements out of `count`.
 struct Range {
   I block, size, count;
@@ -55,16 +59,21 @@ struct Rectangle {
   }
 
   I at(I e) const {
-    const I row = top + e / width;
-    const I column = left + e % width;
-    return e < size && row < rows && column < columns ? row * columns + column : -1;
+    const I r = top + e / width;
+    const I c = left + e % width;
+    return e < size && r < rows && c < columns ? r * columns + c : -1;
   }
+
+  // The matrix's row or column for one of the tile's, or its last.
+  I row(I own) const { return least(top + own, rows - 1); }
+  I column(I own) const { return least(left + own, columns - 1); }
 
   I rows, columns, width, size, top, left;
 };
 
 // Calls `body(i)` for each element of the tile.
 void for_each(const auto& tile, auto body) {
+#pragma unroll 1
   for (I e = threadIdx.x; e < tile.size; e += threads) {
     if (const I i = tile.at(e); i >= 0) body(i);
   }
@@ -73,6 +82,7 @@ void for_each(const auto& tile, auto body) {
 // The same as `finish(i, load(i))`, but a thread waits for `batch` loads at once.
 template <int batch>
 void map(const auto& tile, auto load, auto finish) {
+#pragma unroll 1
   for (I e = threadIdx.x; e < tile.size; e += batch * threads) {
     decltype(load(0)) loaded[batch];
 #pragma unroll
