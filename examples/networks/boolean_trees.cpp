@@ -9,7 +9,9 @@ namespace {
 constexpr std::array words = {"0", "1", "and", "or", "xor"};
 constexpr int features = 8;
 
-std::int64_t below(std::int64_t limit) { return static_cast<std::int64_t>(randint(limit, {}).item()); }
+std::int64_t below(std::int64_t limit) {
+  return static_cast<std::int64_t>(randint(limit, {}).item());
+}
 
 // Grows one random tree. It joins "a and b" in two steps, as (a and) b.
 struct Grower {
@@ -38,7 +40,8 @@ struct Grower {
     const std::int64_t waiting = join(a.number, add_word(2 + kind));
     const Node b = grow(operators - 1 - on_the_left);
     const std::array results = {a.value & b.value, a.value | b.value, a.value ^ b.value};
-    return {join(waiting, b.number), results[kind], fmt::format("({} {} {})", a.text, words[2 + kind], b.text)};
+    return {join(waiting, b.number), results[kind],
+            fmt::format("({} {} {})", a.text, words[2 + kind], b.text)};
   }
 
   std::int64_t word_count;
@@ -55,7 +58,8 @@ nn::Batch make_trees(int count, int least, int most) {
     tree.leaves.resize(tree.word_count);
     tree.children.resize(2 * (tree.word_count - 1));
     rows.push_back(root.number);
-    for (const auto& part : {tree.leaves, tree.children}) rows.insert(rows.end(), part.begin(), part.end());
+    for (const auto& part : {tree.leaves, tree.children})
+      rows.insert(rows.end(), part.begin(), part.end());
     values.push_back(root.value);
   }
   return {from_span(rows, {count, -1 + 3 * (2 * most + 1)}), from_span(values, {count})};
@@ -70,7 +74,8 @@ struct Evaluator : nn::Module {
     const std::int64_t trees = rows.shape()[0], leaves = (rows.shape()[1] + 1) / 3;
     const std::vector<Tensor> parts = split(rows, {1, leaves, 2 * (leaves - 1)}, 1);
     const Tensor nodes = nn::fold_trees(join, vectors(parts[1]), reshape(parts[2], {trees, -1, 2}));
-    return verdict(squeeze(gather(nodes, 1, expand(unsqueeze(parts[0], 2), {trees, 1, features})), 1));
+    return verdict(
+        squeeze(gather(nodes, 1, expand(unsqueeze(parts[0], 2), {trees, 1, features})), 1));
   }
 };
 
@@ -81,7 +86,9 @@ void example(bool quick) {
   const Evaluator model;
   const int epochs = quick ? 5 : 15;
   const nn::Adam optimizer(model.parameters(), {.lr = 0.01});
-  const auto loss = [&](const Tensor& rows, const Tensor& values) { return nn::cross_entropy(model(rows), values); };
+  const auto loss = [&](const Tensor& rows, const Tensor& values) {
+    return nn::cross_entropy(model(rows), values);
+  };
   nn::fit(model, optimizer, loss, make_trees(3200, 0, 4), {.epochs = epochs, .max_grad_norm = 1});
 
   heading("Evaluating larger ones");

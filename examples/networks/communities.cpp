@@ -13,7 +13,8 @@ struct Graph {
 Graph make_graph(int nodes) {
   const Tensor labels = flatten(expand(arange(communities), {nodes / communities, communities}));
   const Tensor from = randint(nodes, {4 * nodes}), anywhere = randint(nodes, from.shape());
-  const Tensor at_home = anywhere - index_select(labels, 0, anywhere) + index_select(labels, 0, from);
+  const Tensor at_home =
+      anywhere - index_select(labels, 0, anywhere) + index_select(labels, 0, from);
   const Tensor to = where(rand(from.shape()) < 0.85, at_home, anywhere);
   return {.features = 1.3 * one_hot(labels, channels) + randn({nodes, channels}),
           .edges = stack({cat({from, to}), cat({to, from})}),
@@ -25,10 +26,12 @@ template <class Layer>
 struct TwoLayers : nn::Module {
   Layer first, second;
 
-  TwoLayers(const Layer& a, const Layer& b) : first(child("first", a)), second(child("second", b)) {}
+  TwoLayers(const Layer& a, const Layer& b)
+      : first(child("first", a)), second(child("second", b)) {}
 
   Tensor operator()(const Graph& graph, Location where = Location::current()) const {
-    return call(where, [&] { return second(nn::elu(first(graph.features, graph.edges)), graph.edges); });
+    return call(where,
+                [&] { return second(nn::elu(first(graph.features, graph.edges)), graph.edges); });
   }
 };
 
@@ -42,15 +45,21 @@ double classify(const nn::Module& model, const std::function<Tensor()>& scores, 
   const auto loss = [&](const Tensor& nodes, const Tensor& labels) {
     return nn::cross_entropy(index_select(scores(), 0, nodes), labels);
   };
-  const nn::History history = nn::fit(
-      model, nn::Adam(model.parameters(), {.lr = 0.02, .weight_decay = 0.005}), loss, part(0, labelled),
-      {.epochs = 150, .batch_size = labelled, .validation = part(labelled, 2 * labelled), .patience = 20, .progress = false});
+  const nn::History history =
+      nn::fit(model, nn::Adam(model.parameters(), {.lr = 0.02, .weight_decay = 0.005}), loss,
+              part(0, labelled),
+              {.epochs = 150,
+               .batch_size = labelled,
+               .validation = part(labelled, 2 * labelled),
+               .patience = 20,
+               .progress = false});
   curves.line(history.validation_loss, {.label = name});
 
   model.eval();
   const auto [nodes, labels] = part(2 * labelled, graph.labels.numel());
   const double share = accuracy(index_select(scores(), 0, nodes), labels);
-  fmt::print("{:3}  best at epoch {:3}, with {:.3f} of the unlabelled nodes right\n", name, history.best_epoch + 1, share);
+  fmt::print("{:3}  best at epoch {:3}, with {:.3f} of the unlabelled nodes right\n", name,
+             history.best_epoch + 1, share);
   return share;
 }
 
@@ -58,11 +67,13 @@ double classify(const nn::Module& model, const std::function<Tensor()>& scores, 
 
 void example(bool quick) {
   const Graph graph = make_graph(quick ? 1000 : 20000);
-  heading(fmt::format("{} nodes, {} edges, and {} labels to learn from", graph.labels.numel(), graph.edges.shape()[1], labelled));
+  heading(fmt::format("{} nodes, {} edges, and {} labels to learn from", graph.labels.numel(),
+                      graph.edges.shape()[1], labelled));
 
   const nn::MLP mlp({channels, 16, communities}, nn::ELU());
   const TwoLayers gcn(nn::GCNConv(channels, 16), nn::GCNConv(16, communities));
-  const TwoLayers gat(nn::GATConv(channels, 4, {.heads = 4, .dropout = 0.3}), nn::GATConv(16, communities, {.dropout = 0.3}));
+  const TwoLayers gat(nn::GATConv(channels, 4, {.heads = 4, .dropout = 0.3}),
+                      nn::GATConv(16, communities, {.dropout = 0.3}));
   fmt::print("{}\n\n", nn::summary(gat, [&] { gat(graph); }));
 
   Panel curves({.title = "With and without the edges", .x = {"epoch"}, .y = {"validation loss"}});

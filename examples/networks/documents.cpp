@@ -11,7 +11,8 @@ nn::Batch write_documents(const Tensor& topic_words, int count) {
   const Tensor labels = randint(topics, {count});
   // Common words follow Zipf's law: the nth comes about 1/n as often as the first.
   const Tensor common = pow(vocabulary, rand({count, length})).to(i64) - 1;
-  const Tensor own = gather(index_select(topic_words, 0, labels), 1, randint(topic_words.shape()[1], {count, length}));
+  const Tensor own = gather(index_select(topic_words, 0, labels), 1,
+                            randint(topic_words.shape()[1], {count, length}));
   const Tensor words = where(rand({count, length}) < 0.18, own, common);
   return {scatter_add(zeros({count, vocabulary}), 1, words, ones({count, length})), labels};
 }
@@ -39,7 +40,8 @@ Tensor precision(const std::function<Tensor(const Tensor&)>& describe, const Spl
   const NoGrad no_grad;
   const Tensor likeness = matmul(describe(data.test.input), transpose(describe(data.train.input)));
   const Tensor found = topk(likeness, 100, 1).indices;
-  const Tensor hits = gather(expand(data.train.target, likeness.shape()), 1, found) == unsqueeze(data.test.target, 1);
+  const Tensor hits = gather(expand(data.train.target, likeness.shape()), 1, found) ==
+                      unsqueeze(data.test.target, 1);
   return cumsum(mean(hits, 0), 0) / arange(1, 101);
 }
 
@@ -50,9 +52,11 @@ void search(const Split& data, int epochs) {
   // Noise before the tanh drowns any shade of grey, so the encoder learns to send -1 or 1.
   const auto loss = [&](const Tensor& x, const Tensor& same) {
     const Tensor code = encoder(x);
-    return nn::cross_entropy(model[1](tanh(code + 2 * randn(code.shape()))), same / sum(same, 1, true));
+    return nn::cross_entropy(model[1](tanh(code + 2 * randn(code.shape()))),
+                             same / sum(same, 1, true));
   };
-  nn::fit(model, nn::Adam(model.parameters(), {.lr = 5e-3}), loss, {data.train.input, data.train.input},
+  nn::fit(model, nn::Adam(model.parameters(), {.lr = 5e-3}), loss,
+          {data.train.input, data.train.input},
           {.epochs = epochs, .batch_size = 64, .progress = false});
 
   // Between codes of -1 and 1, a larger product means fewer bits that differ.
@@ -60,13 +64,19 @@ void search(const Split& data, int epochs) {
   const Tensor planes = randn({vocabulary, bits});
   const Tensor random = precision([&](const Tensor& x) { return sign(matmul(x, planes)); }, data);
   const Tensor whole = precision([](const Tensor& x) { return x; }, data);
-  fmt::print("on the query's topic, of the first 10 found:\n{:.3f} by learned bits\n{:.3f} by random bits\n{:.3f} by all {} TF-IDF weights\n\n",
-             learned[9], random[9], whole[9], vocabulary);
-  claim(learned[9].item() > 0.8, "by the learned bits, more than 8 of the first 10 are on the topic");
+  fmt::print(
+      "on the query's topic, of the first 10 found:\n{:.3f} by learned bits\n{:.3f} by random "
+      "bits\n{:.3f} by all {} TF-IDF weights\n\n",
+      learned[9], random[9], whole[9], vocabulary);
+  claim(learned[9].item() > 0.8,
+        "by the learned bits, more than 8 of the first 10 are on the topic");
   claim(learned[9].item() > whole[9].item(), "that beats comparing the whole vectors");
 
-  Panel panel({.title = "Searching for documents", .x = {.label = "documents found", .log = true}, .y = {"share on the topic"}});
-  panel.line(arange(1, 101), learned, {.label = "learned bits"}).line(arange(1, 101), whole, {.label = "TF-IDF"})
+  Panel panel({.title = "Searching for documents",
+               .x = {.label = "documents found", .log = true},
+               .y = {"share on the topic"}});
+  panel.line(arange(1, 101), learned, {.label = "learned bits"})
+      .line(arange(1, 101), whole, {.label = "TF-IDF"})
       .line(arange(1, 101), random, {.label = "random bits"});
   plot::write_svg({panel}, picture("documents.svg"));
 }
@@ -75,7 +85,8 @@ void search(const Split& data, int epochs) {
 
 void example(bool quick) {
   const Tensor topic_words = randint(vocabulary, {topics, 40});
-  Split data = {write_documents(topic_words, quick ? 2000 : 10000), write_documents(topic_words, quick ? 300 : 1000)};
+  Split data = {write_documents(topic_words, quick ? 2000 : 10000),
+                write_documents(topic_words, quick ? 300 : 1000)};
   data.test.input = tf_idf(data.test.input, data.train.input);
   data.train.input = tf_idf(data.train.input, data.train.input);
   classify(data);

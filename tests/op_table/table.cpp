@@ -291,9 +291,10 @@ Rows products() {
 }  // namespace
 
 const Rows& op_table() {
-  static const Rows table = joined(
-      {pointwise_ops(), rarer_pointwise_ops(), restricted_pointwise_ops(), reductions(),
-       rearrangements(), products(), shape_rows(), indexing_rows(), algebra_rows(), window_rows(), fused_rows()});
+  static const Rows table =
+      joined({pointwise_ops(), rarer_pointwise_ops(), restricted_pointwise_ops(), reductions(),
+              rearrangements(), products(), shape_rows(), indexing_rows(), algebra_rows(),
+              window_rows(), fused_rows()});
   return table;
 }
 

@@ -1,5 +1,5 @@
-// The fused ops under the larger layers, for layer libraries. Each has kernels for its value and its
-// first derivative, and runs as simpler ops for any other derivative.
+// The fused ops under the larger layers, for layer libraries. Each has kernels for its value and
+// its first derivative, and runs as simpler ops for any other derivative.
 #pragma once
 
 #include <cstdint>

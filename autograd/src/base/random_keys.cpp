@@ -1,9 +1,10 @@
 // The process's one stream of keys.
 #include "base/random_keys.hpp"
 
-#include "base/random_bits.hpp"
 #include <atomic>
 #include <gradus/random.hpp>
+
+#include "base/random_bits.hpp"
 
 namespace gradus {
 namespace {

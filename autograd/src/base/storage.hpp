@@ -49,7 +49,9 @@ class Storage {
   }
 
   explicit operator bool() const { return header_ != nullptr; }
-  [[nodiscard]] bool is_borrowed() const { return header_ != nullptr && header_->kind == Kind::borrowed; }
+  [[nodiscard]] bool is_borrowed() const {
+    return header_ != nullptr && header_->kind == Kind::borrowed;
+  }
   [[nodiscard]] bool is_shared() const {
     return header_ != nullptr && (header_->owners.get() > 1 || is_borrowed());
   }

@@ -65,7 +65,8 @@ Layout::Layout(DType element_type, Sizes dims, Device place)
   }
 }
 
-Layout::Layout(const View& view) : dtype(view.dtype), device(view.device), rank(view.rank), is_view(true) {
+Layout::Layout(const View& view)
+    : dtype(view.dtype), device(view.device), rank(view.rank), is_view(true) {
   for (int axis = 0; axis < rank; ++axis) {
     sizes[axis] = view.sizes[axis];
     strides[axis] = view.strides[axis];
@@ -93,7 +94,7 @@ View Layout::form() const& {
           .rank = static_cast<std::uint8_t>(rank),
           .dtype = dtype,
           .dense = dense || count == 0,
- .device = device};
+          .device = device};
 }
 
 void Layout::narrow(Index axis, Index start, Index size) {

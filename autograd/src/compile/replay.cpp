@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstring>
+#include <map>
 #include <set>
 
 #include "base/parallel.hpp"
@@ -12,6 +13,10 @@
 
 namespace gradus::detail {
 namespace {
+
+// An arena this large is taken from the pool for each call, block by block. Eager code, recordings
+// and other plans then use the same memory in between, and the peak is not the sum of theirs.
+constexpr Index least_borrowed = Index{4} << 20;
 
 // The node that an output replaces, if its elements can be written with nobody else seeing that.
 Node* overwritable(Node& leaf, Output::Kind kind, const Layout& layout) {
@@ -44,17 +49,26 @@ class AllLocked {
 
 Frame::Frame(const Plan& plan)
     : plan_(plan),
-      memory_(plan.memory.arena_bytes + plan.schedule.threads * plan.scratch_bytes),
+      own_bytes_(plan.memory.arena_bytes < least_borrowed ? plan.memory.arena_bytes : 0),
+      memory_(own_bytes_ + plan.schedule.threads * plan.scratch_bytes),
       runner_(plan.script != nullptr ? plan.script->runner() : nullptr),
       buffers_(plan.program.code.size()),
       keys_(plan.program.draws) {
+  std::map<Index, Block> blocks;  // by their place in the arena
   for (ValueId id = 0; id < buffers_.size(); ++id) {
     const Instruction& instruction = plan.program.code[id];
     if (instruction.origin == Origin::constant)
       buffers_[id] = view_of(plan.program.constants[instruction.index]).data;
-    if (plan.memory.offsets[id] != Memory::elsewhere)
+    if (plan.memory.offsets[id] == Memory::elsewhere) continue;
+    if (own_bytes_ > 0) {
       buffers_[id] = memory_.data() + plan.memory.offsets[id];
+    } else {
+      Block& block = blocks[plan.memory.offsets[id]];
+      block.bytes = std::max(block.bytes, plan.placement[id].view().bytes());
+      block.buffers.push_back(id);
+    }
   }
+  for (auto& [offset, block] : blocks) blocks_.push_back(std::move(block));
   for (const Output& output : plan.program.outputs) {
     const bool clears = output.value == no_value;
     const ValueId buffer = clears ? no_value : plan.placement[output.value].buffer;
@@ -110,7 +124,7 @@ void Frame::bind_outputs(std::span<Node* const> leaves) {
 void Frame::run_phases(bool is_profiling) {
   for (const Phase& phase : plan_.phases) {
     const auto run = [&](int thread) {
-      std::byte* scratch = memory_.data() + plan_.memory.arena_bytes + thread * plan_.scratch_bytes;
+      std::byte* scratch = memory_.data() + own_bytes_ + thread * plan_.scratch_bytes;
       const Workspace workspace{buffers_.data(), scratch, keys_.data()};
       for (const auto& task : phase.tasks[thread]) {
         if (!is_profiling) {
@@ -169,6 +183,10 @@ bool Frame::replay(std::span<const Tensor> arguments, std::span<Node* const> lea
   for (const std::uint32_t i : with_gradients_) {
     if (leaves[i]->annex->gradient.defined() != plan_.program.leaves[i].has_gradient) return false;
   }
+  for (Block& block : blocks_) {
+    block.storage = Storage(block.bytes);
+    for (const ValueId id : block.buffers) buffers_[id] = block.storage.data();
+  }
   bind_entries(arguments, leaves);
   bind_outputs(leaves);
   for (std::uint64_t& key : keys_) key = next_key();
@@ -176,6 +194,8 @@ bool Frame::replay(std::span<const Tensor> arguments, std::span<Node* const> lea
   if (runner_ != nullptr) runner_->run(buffers_, keys_, is_profiling);
   commit(leaves, results);
   held_.clear();
+  // In reverse, so that the next call gets each block in the same place.
+  for (auto block = blocks_.rbegin(); block != blocks_.rend(); ++block) block->storage = {};
   return true;
 }
 

@@ -37,9 +37,18 @@ class Frame {
     }
   };
 
+  // A part of the arena, and the buffers that take turns in it.
+  struct Block {
+    Index bytes = 0;
+    std::vector<ValueId> buffers;
+    Storage storage;
+  };
+
   const Plan& plan_;
-  Storage memory_;  // the arena, and then each thread's scratch
+  Index own_bytes_;  // of the arena; 0 if it is in `blocks_`
+  Storage memory_;   // the arena, and then each thread's scratch
   std::unique_ptr<kernels::ScriptRunner> runner_;
+  std::vector<Block> blocks_;
   std::vector<std::byte*> buffers_;
   std::vector<std::uint64_t> keys_;
   std::vector<Exit> exits_;

@@ -56,8 +56,7 @@ void keep_in_intermediate(Node& node, Tensor gradient) {
   const std::lock_guard guard(annex_lock);
   Annex& annex = node.make_annex();
   const std::lock_guard gradient_guard(annex.gradient_lock);
-  annex.gradient = gradient.defined() ? own_copy(std::move(gradient))
-                                      : filled_like(node.value, 0);
+  annex.gradient = gradient.defined() ? own_copy(std::move(gradient)) : filled_like(node.value, 0);
 }
 
 // No gradient changes until the whole sweep has succeeded.
@@ -124,8 +123,7 @@ std::vector<Tensor> grad(const Tensor& y, const std::vector<Tensor>& xs, GradOpt
     const View& value = targets[i]->value;
     const Tensor gradient = sweep.gradient_of(*targets[i]);
     // Tied to x even if it is constant, so that it can always be differentiated again.
-    gradients.push_back(
-        depending_on(gradient.defined() ? gradient : filled_like(value, 0), xs[i]));
+    gradients.push_back(depending_on(gradient.defined() ? gradient : filled_like(value, 0), xs[i]));
   }
   return gradients;
 }

@@ -92,7 +92,9 @@ struct Node {
 
   [[nodiscard]] bool is_named() const { return annex != nullptr && !annex->name.empty(); }
   [[nodiscard]] bool has_hooks() const { return annex != nullptr && annex->has_hooks(); }
-  [[nodiscard]] bool is_scalar() const { return value.rank == 0 && is_floating(value.dtype) && value.device == cpu; }
+  [[nodiscard]] bool is_scalar() const {
+    return value.rank == 0 && is_floating(value.dtype) && value.device == cpu;
+  }
   [[nodiscard]] double scalar() const {
     return value.dtype == f64 ? *value.as<double>() : *value.as<float>();
   }

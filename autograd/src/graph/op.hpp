@@ -126,12 +126,12 @@ struct OpTraits {
   // and 's' the result's shape, to the end.
   const char* attribute_kinds = "";
   bool differentiable = true;
-  bool is_identity = false;    // the result is input 0 as it is
-  bool by_rows = false;        // each row of the result comes from the same row of each input
-  bool checks_values = false;  // its kernel can fail
-  bool calls_user = false;     // its kernel is a user's function
+  bool is_identity = false;        // the result is input 0 as it is
+  bool by_rows = false;            // each row of the result comes from the same row of each input
+  bool checks_values = false;      // its kernel can fail
+  bool calls_user = false;         // its kernel is a user's function
   bool has_device_kernel = false;  // its kernel hands over to the accelerator
-  bool chooses_device = false;  // its shape rule says where the result lies, and not its inputs
+  bool chooses_device = false;     // its shape rule says where the result lies, and not its inputs
   bool merges = false;  // the sum of two results is the op on both lists of inputs and attributes
   bool wraps_value = false;  // input 0 is no operand, but the result, computed beforehand
 };

@@ -58,14 +58,21 @@ class Head {
       const Index start = (row * queries_ + first) * features_ + head * width_;
       const Matrix<const T> query = matrix(all_.query + start);
       const auto scores = [&](Matrix<const T> a, Matrix<const T> b, T* to) HWY_ATTR {
-        kernels::gemm(kernels::Gemm<T>{seen, count, width_, a, b.transposed(), {}, {to, pitch_, 1}});
+        kernels::gemm(
+            kernels::Gemm<T>{seen, count, width_, a, b.transposed(), {}, {to, pitch_, 1}});
       };
       const auto for_queries = [&](const T* a, Matrix<const T> b, T* to) HWY_ATTR {
-        kernels::gemm(kernels::Gemm<T>{count, width_, seen, {a, 1, pitch_}, b, {}, {to, features_, 1}});
+        kernels::gemm(
+            kernels::Gemm<T>{count, width_, seen, {a, 1, pitch_}, b, {}, {to, features_, 1}});
       };
       const auto add_for_keys = [&](const T* a, Matrix<const T> b, T* to) HWY_ATTR {
-        kernels::gemm(kernels::Gemm<T>{seen, width_, count, {a, pitch_, 1}, b,
-                                       matrix(is_last ? nullptr : to), {to, features_, 1}});
+        kernels::gemm(kernels::Gemm<T>{seen,
+                                       width_,
+                                       count,
+                                       {a, pitch_, 1},
+                                       b,
+                                       matrix(is_last ? nullptr : to),
+                                       {to, features_, 1}});
       };
 
       scores(key, query, weights);
@@ -94,7 +101,8 @@ class Head {
   // Scales the scores on the way, which `softmax` then leaves out.
   void add_mask(Index row, Index head, Index first, Index count, Index seen, T* scores) const {
     const Index* strides = problem_.mask->strides;
-    const T* mask = problem_.mask->as<T>() + row * strides[0] + head * strides[1] + first * strides[2];
+    const T* mask =
+        problem_.mask->as<T>() + row * strides[0] + head * strides[1] + first * strides[2];
     for (Index k = 0; k < seen; ++k, scores += pitch_, mask += strides[3]) {
       for (Index q = 0; q < count; ++q) scores[q] = scores[q] * scale_ + mask[q * strides[2]];
     }
@@ -147,11 +155,12 @@ void attend_as(const kernels::Attention& problem, const View* upstream, const Vi
   std::optional<kernels::Dense> terms;
   if (upstream != nullptr) terms.emplace(*upstream, out.dtype);
   const Index work = problem.query.count * problem.key.sizes[1] / (terms ? 1 : 2);
-  parallel_for(problem.query.sizes[0] * problem.heads, 1, work, [&](Index begin, Index end) HWY_ATTR {
-    const Head<T> head(problem, {query.data<T>(), key.data<T>(), value.data<T>(),
-                                 terms ? terms->data<T>() : nullptr, out.as<T>()});
-    for (Index i = begin; i < end; ++i) head.run(i / problem.heads, i % problem.heads);
-  });
+  parallel_for(problem.query.sizes[0] * problem.heads, 1, work,
+               [&](Index begin, Index end) HWY_ATTR {
+                 const Head<T> head(problem, {query.data<T>(), key.data<T>(), value.data<T>(),
+                                              terms ? terms->data<T>() : nullptr, out.as<T>()});
+                 for (Index i = begin; i < end; ++i) head.run(i / problem.heads, i % problem.heads);
+               });
 }
 
 void attend_any(const kernels::Attention& problem, const View* upstream, const View& out) {

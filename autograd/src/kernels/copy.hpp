@@ -47,7 +47,8 @@ void copy(const View& from, const View& to);
 
 void fill_with_zeros(const View& to);
 
-// The elements of a view, dense, on the CPU and in the dtype given: in place if they are so, else in a copy.
+// The elements of a view, dense, on the CPU and in the dtype given: in place if they are so, else
+// in a copy.
 class Dense {
  public:
   Dense(const View& view, DType dtype);

@@ -102,12 +102,15 @@ struct Job {
   }
 };
 
-[[gnu::noinline]] void map_on_device(Function function, DType dtype, std::span<const View* const> operands,
-                   const View& out, bool accumulate) {
-  Expression expression{out.dims(), {{function, dtype, out.dtype, {}, accumulate ? nullptr : &out}}};
+[[gnu::noinline]] void map_on_device(Function function, DType dtype,
+                                     std::span<const View* const> operands, const View& out,
+                                     bool accumulate) {
+  Expression expression{out.dims(),
+                        {{function, dtype, out.dtype, {}, accumulate ? nullptr : &out}}};
   for (const View* operand : operands) expression.steps[0].operands.push_back({operand});
   if (accumulate) {
-    expression.steps.push_back({function_of<formulas::Add>, dtype, dtype, {{&out}, {nullptr, 0}}, &out});
+    expression.steps.push_back(
+        {function_of<formulas::Add>, dtype, dtype, {{&out}, {nullptr, 0}}, &out});
   }
   accelerator().evaluate(expression);
 }

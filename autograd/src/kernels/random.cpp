@@ -2,8 +2,8 @@
 #include "kernels/random.hpp"
 
 #include "base/parallel.hpp"
-#include "kernels/accelerator.hpp"
 #include "base/random_bits.hpp"
+#include "kernels/accelerator.hpp"
 
 namespace gradus::detail::kernels {
 namespace {

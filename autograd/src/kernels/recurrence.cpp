@@ -1,4 +1,5 @@
-// The loops over time, for every SIMD target. Each thread takes its own sequences through all steps.
+// The loops over time, for every SIMD target. Each thread takes its own sequences through all
+// steps.
 #include "kernels/recurrence.hpp"
 
 #include "base/error.hpp"
@@ -47,19 +48,26 @@ class Sequences {
     const Index pitch = round_up(gates_, 32) + 16;
     const Storage memory = scratch<T>((end - begin + n_) * pitch);
     T* products = memory.data<T>() + n_ * pitch;
-    store_transposed(weight_.data<T>(), Gemm<T>{n_, gates_, 0, {}, {}, {}, {memory.data<T>(), pitch, 1}});
+    store_transposed(weight_.data<T>(),
+                     Gemm<T>{n_, gates_, 0, {}, {}, {}, {memory.data<T>(), pitch, 1}});
 
     for (Index done = 0; done < steps_; ++done) {
       const Matrix<const T> before = state_before(done);
-      kernels::gemm(Gemm<T>{end - begin, gates_, n_, before.from(begin, 0),
-                            {memory.data<T>(), pitch, 1}, {bias, 0, 1}, {products, pitch, 1}});
+      kernels::gemm(Gemm<T>{end - begin,
+                            gates_,
+                            n_,
+                            before.from(begin, 0),
+                            {memory.data<T>(), pitch, 1},
+                            {bias, 0, 1},
+                            {products, pitch, 1}});
       for (Index row = begin; row < end; ++row) {
         const Index place = row * steps_ + time_of(done);
         T* record = records + place * record_;
         if (has_ended(row, done)) {
           std::fill(std::copy_n(&before.at(row, 0), states_, record), record + record_, T{0});
         } else {
-          cell({inputs + place * gates_, products + (row - begin) * pitch, &before.at(row, 0), record, n_});
+          cell({inputs + place * gates_, products + (row - begin) * pitch, &before.at(row, 0),
+                record, n_});
         }
       }
     }
@@ -87,15 +95,21 @@ class Sequences {
         }
       }
       const T* of_products = out + parts.of_products + (begin * steps_ + time_of(done)) * gates_;
-      kernels::gemm(Gemm<T>{end - begin, n_, gates_, {of_products, steps_ * gates_, 1},
-                            {weight_.data<T>(), n_, 1}, {&carry.at(begin, 0), states_, 1},
+      kernels::gemm(Gemm<T>{end - begin,
+                            n_,
+                            gates_,
+                            {of_products, steps_ * gates_, 1},
+                            {weight_.data<T>(), n_, 1},
+                            {&carry.at(begin, 0), states_, 1},
                             carry.from(begin, 0)});
     }
   }
 
  private:
   // `done` counts steps in the order in which they run.
-  [[nodiscard]] Index time_of(Index done) const { return problem_.reverse ? steps_ - 1 - done : done; }
+  [[nodiscard]] Index time_of(Index done) const {
+    return problem_.reverse ? steps_ - 1 - done : done;
+  }
 
   [[nodiscard]] bool has_ended(Index row, Index done) const {
     const View* lengths = problem_.lengths;
@@ -145,7 +159,8 @@ void kernels::recur(const Recurrence& problem, const View& inputs, const View& b
   for (Index row = 0; problem.lengths != nullptr && row < inputs.sizes[0]; ++row) {
     const Index length = problem.lengths->as<Index>()[row * problem.lengths->strides[0]];
     if (length < 0 || length > inputs.sizes[1]) {
-      fail("sequence {} has the length {}, but the input has {} steps", row, length, inputs.sizes[1]);
+      fail("sequence {} has the length {}, but the input has {} steps", row, length,
+           inputs.sizes[1]);
     }
   }
   HWY_DYNAMIC_DISPATCH(recur_any)(problem, false, inputs, bias, records);

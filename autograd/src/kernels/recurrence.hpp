@@ -10,8 +10,11 @@ namespace gradus::detail::kernels {
 using extend::Cell;
 
 // What a step leaves, in blocks of the hidden size: its state, and then what its derivative reads.
-// That is h for a plain cell; h, r, z, n and n's term from h for a GRU; h, c, i, f, g, o for an LSTM.
-constexpr Index record_count(Cell cell) { return cell == Cell::lstm ? 6 : cell == Cell::gru ? 5 : 1; }
+// That is h for a plain cell; h, r, z, n and n's term from h for a GRU; h, c, i, f, g, o for an
+// LSTM.
+constexpr Index record_count(Cell cell) {
+  return cell == Cell::lstm ? 6 : cell == Cell::gru ? 5 : 1;
+}
 
 // All arrays but the lengths have one dtype, f32 or f64.
 struct Recurrence {
@@ -40,6 +43,7 @@ struct RecurrenceGradient {
   Index count;
 };
 
-void recur_back(const Recurrence& problem, const View& records, const View& upstream, const View& out);
+void recur_back(const Recurrence& problem, const View& records, const View& upstream,
+                const View& out);
 
 }  // namespace gradus::detail::kernels

@@ -79,7 +79,8 @@ struct Cells {
       const V dh = at.load(s.carry) + at.load(s.upstream);
       const V dn = (at.load(s.upstream + 3 * n) + dh * (1 - z)) * slope<Tanh>(fresh);
       const V dr = (at.load(s.upstream + n) + dn * term) * slope<Sigmoid>(r);
-      const V dz = (at.load(s.upstream + 2 * n) + dh * (at.load(s.before) - fresh)) * slope<Sigmoid>(z);
+      const V dz =
+          (at.load(s.upstream + 2 * n) + dh * (at.load(s.before) - fresh)) * slope<Sigmoid>(z);
       for (T* to : {s.of_input, s.of_product}) {
         at.store(dr, to);
         at.store(dz, to + n);
@@ -97,7 +98,8 @@ struct Cells {
     activate<Tanh>(s.input + 2 * n, s.product + 2 * n, gates + 2 * n, n);
     activate<Sigmoid>(s.input + 3 * n, s.product + 3 * n, gates + 3 * n, n);
     for (At at{0, n}; at.count > 0; at.advance()) {
-      const V c = at.load(gates + n) * at.load(s.before + n) + at.load(gates) * at.load(gates + 2 * n);
+      const V c =
+          at.load(gates + n) * at.load(s.before + n) + at.load(gates) * at.load(gates + 2 * n);
       at.store(at.load(gates + 3 * n) * m.tanh(c), s.record);
       at.store(c, s.record + n);
     }
@@ -105,7 +107,8 @@ struct Cells {
 
   static void lstm_back(Backward s) {
     const Index n = s.n;
-    for (At at{0, n}; at.count > 0; at.advance()) at.store(m.tanh(at.load(s.record + n)), s.of_input);
+    for (At at{0, n}; at.count > 0; at.advance())
+      at.store(m.tanh(at.load(s.record + n)), s.of_input);
     for (At at{0, n}; at.count > 0; at.advance()) {
       const V i = at.load(s.record + 2 * n), f = at.load(s.record + 3 * n);
       const V g = at.load(s.record + 4 * n), o = at.load(s.record + 5 * n);
@@ -114,7 +117,8 @@ struct Cells {
       const V dc = at.load(s.carry + n) + at.load(s.upstream + n) + dh * o * slope<Tanh>(squashed);
       const T* direct = s.upstream + 2 * n;
       at.store((at.load(direct) + dc * g) * slope<Sigmoid>(i), s.of_input);
-      at.store((at.load(direct + n) + dc * at.load(s.before + n)) * slope<Sigmoid>(f), s.of_input + n);
+      at.store((at.load(direct + n) + dc * at.load(s.before + n)) * slope<Sigmoid>(f),
+               s.of_input + n);
       at.store((at.load(direct + 2 * n) + dc * i) * slope<Tanh>(g), s.of_input + 2 * n);
       at.store((at.load(direct + 3 * n) + dh * squashed) * slope<Sigmoid>(o), s.of_input + 3 * n);
       at.store(0, s.carry);

@@ -21,15 +21,15 @@ namespace {
 template <class T>
 void standardize_block(const T* x, const T* upstream, T* out, Index rows, Index n, T eps) {
   using At = Stretch<T>;
-  const auto mean = [n](const auto& term) HWY_ATTR { return sum_along<T>(n, term) / static_cast<T>(n); };
+  const auto mean = [n](const auto& term)
+                        HWY_ATTR { return sum_along<T>(n, term) / static_cast<T>(n); };
   std::array<T, 8> centres, scales;
   // Measured from the first element, a large common offset costs no digits.
   for (Index r = 0; r < rows; ++r) {
     centres[r] = mean([&](At at) HWY_ATTR { return at.load(x + r * n) - x[r * n]; });
   }
-  const auto deviation = [&](Index r, At at) HWY_ATTR {
-    return at.load(x + r * n) - x[r * n] - centres[r];
-  };
+  const auto deviation = [&](Index r, At at)
+                             HWY_ATTR { return at.load(x + r * n) - x[r * n] - centres[r]; };
   for (Index r = 0; r < rows; ++r) {
     const T variance = mean([&](At at) HWY_ATTR { return deviation(r, at) * deviation(r, at); });
     scales[r] = 1 / std::sqrt(variance + eps);
@@ -65,7 +65,8 @@ void standardize_as(const View& x, double eps, const View* upstream, const View&
   parallel_for(x.count / n, 1, 4 * x.count, [&](Index begin, Index end) HWY_ATTR {
     for (Index row = begin; row < end; row += 8) {
       standardize_block(values.data<T>() + row * n, terms ? terms->data<T>() + row * n : nullptr,
-                        out.as<T>() + row * n, std::min<Index>(8, end - row), n, static_cast<T>(eps));
+                        out.as<T>() + row * n, std::min<Index>(8, end - row), n,
+                        static_cast<T>(eps));
     }
   });
 }

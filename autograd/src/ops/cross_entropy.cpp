@@ -41,8 +41,10 @@ constexpr struct CrossEntropyGradient final : Op {
   [[nodiscard]] Tensor batch(const Batch& batch) const override {
     return as_more_rows(*this, batch);
   }
-} gradient_op("cross_entropy_gradient",
-              {.differentiable = false, .by_rows = true, .checks_values = true, .has_device_kernel = true});
+} gradient_op("cross_entropy_gradient", {.differentiable = false,
+                                         .by_rows = true,
+                                         .checks_values = true,
+                                         .has_device_kernel = true});
 
 // Inputs: the logits and the labels. Attributes: the ignored label.
 constexpr struct CrossEntropy final : Op {
@@ -77,13 +79,15 @@ constexpr struct CrossEntropy final : Op {
   [[nodiscard]] Tensor compose(std::span<const Tensor> inputs, Sizes attributes) const override {
     const Tensor& logits = inputs[0];
     const Tensor labels = reshape(inputs[1], {inputs[1].numel(), 1});
-    const Tensor chosen = (labels == arange(logits.shape()[1]).to(logits.device())) * (labels != attributes[0]);
+    const Tensor chosen =
+        (labels == arange(logits.shape()[1]).to(logits.device())) * (labels != attributes[0]);
     return -sum(where(chosen, log_softmax(logits, 1), 0), 1);
   }
 } cross_entropy_op("cross_entropy", {.family = Family::fused,
                                      .reads = {reads_input(0) | reads_input(1)},
                                      .by_rows = true,
-                                     .checks_values = true, .has_device_kernel = true});
+                                     .checks_values = true,
+                                     .has_device_kernel = true});
 
 }  // namespace
 

@@ -18,7 +18,8 @@ bool is_writable(const Tensor& t) {
 }  // namespace
 
 void add_in_place(const View& total, const View& term) {
-  kernels::map(kernels::function_of<formulas::Add>, total.dtype, std::array{&total, &term}, total, false, 1);
+  kernels::map(kernels::function_of<formulas::Add>, total.dtype, std::array{&total, &term}, total,
+               false, 1);
 }
 
 Tensor fitted_to(Tensor term, const View& target) {
@@ -52,7 +53,8 @@ void GradientSum::add(const Op& op, Inputs inputs, Attributes attributes, const 
     const Arguments arguments = views.with(attributes);
     const Layout term = op.infer(arguments);
     const auto is_there = [&](Input input) { return input->value.device == target.device; };
-    const bool fits = term.dtype == target.dtype && std::ranges::equal(term.dims(), target.dims()) &&
+    const bool fits = term.dtype == target.dtype &&
+                      std::ranges::equal(term.dims(), target.dims()) &&
                       std::ranges::all_of(inputs, is_there);
     if (fits && op.accumulate(arguments, view_of(tensor_))) return;
   }

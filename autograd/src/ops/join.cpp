@@ -15,7 +15,8 @@ namespace {
 class Join final : public Op {
  public:
   constexpr Join(const char* op_name, bool adds_axis)
-      : Op(op_name, {.family = Family::linear, .attribute_kinds = "a", .has_device_kernel = true}), adds_axis_(adds_axis) {}
+      : Op(op_name, {.family = Family::linear, .attribute_kinds = "a", .has_device_kernel = true}),
+        adds_axis_(adds_axis) {}
 
   [[nodiscard]] Layout infer(const Arguments& in) const override {
     const Index axis = in.attributes[0];

@@ -19,7 +19,8 @@ Tensor as_leaf_value(const Tensor& t, DType dtype, Sizes shape, Device device) {
   const Node& node = node_of(t);
   const View& view = node.value;
   const bool is_whole = view.dense && (!node.storage || view.bytes() == node.storage.bytes());
-  const bool fits = is_whole && view.dtype == dtype && view.rank == shape.size() && view.device == device;
+  const bool fits =
+      is_whole && view.dtype == dtype && view.rank == shape.size() && view.device == device;
   if (fits && modes.interceptor == nullptr) return t;
   const NoGrad untracked;
   return copy_as(moved_to(t, device), dtype, shape);
@@ -100,7 +101,8 @@ void Tensor::assign(const Operand& value) const {
   const Call call("assign", value.where);
   Node& leaf = leaf_of(*this);
   const DType dtype = leaf.value.dtype;
-  if (value.tensor == nullptr) return write(leaf, constant(value.number, dtype), dtype, leaf.value.device);
+  if (value.tensor == nullptr)
+    return write(leaf, constant(value.number, dtype), dtype, leaf.value.device);
   const View& view = view_of(*value.tensor);
   if (view.rank != 0 && !same_shape(view, leaf.value)) {
     fail("{} has the shape {}, but the new value has {}", describe(leaf), leaf.value.shape(),
@@ -152,7 +154,8 @@ void Tensor::set_grad(const Tensor& gradient, Location where) const {
     fail("{} has the shape {}, but the gradient has {}", describe(node), node.value.shape(),
          gradient.shape());
   }
-  store_gradient(*node.annex, as_leaf_value(detach(gradient), node.value.dtype, node.value.dims(), node.value.device));
+  store_gradient(*node.annex, as_leaf_value(detach(gradient), node.value.dtype, node.value.dims(),
+                                            node.value.device));
 }
 
 void Tensor::zero_grad(Location where) const {

@@ -13,9 +13,9 @@ Tensor linear_tangent(const Applied& applied, Tangents tangents) {
   for (std::size_t i = 0; i < operands.size(); ++i) {
     if (operands[i].defined()) continue;
     const bool is_index = (applied.node.op->reads_for(0) & reads_input(i)) != 0;
-    operands[i] = is_index
-                      ? applied.input(i)
-                      : expand_to(moved_to(constant(0, result.dtype), result.device), applied.input_shape(i));
+    operands[i] = is_index ? applied.input(i)
+                           : expand_to(moved_to(constant(0, result.dtype), result.device),
+                                       applied.input_shape(i));
   }
   const pool::Vector<Input> inputs(operands.begin(), operands.end());
   return apply(*applied.node.op, Inputs(inputs), applied.attributes());

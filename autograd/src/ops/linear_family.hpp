@@ -13,7 +13,10 @@ Tensor linear_tangent(const Applied& applied, Tangents tangents);
 class LinearOp : public Op {
  public:
   constexpr LinearOp(const char* op_name, const char* kinds, Reads values = 0)
-      : Op(op_name, {.family = Family::linear, .reads = {values}, .attribute_kinds = kinds, .has_device_kernel = true}) {}
+      : Op(op_name, {.family = Family::linear,
+                     .reads = {values},
+                     .attribute_kinds = kinds,
+                     .has_device_kernel = true}) {}
 
   [[nodiscard]] Tensor tangent(const Applied& applied, Tangents tangents) const override {
     return linear_tangent(applied, tangents);

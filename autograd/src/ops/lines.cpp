@@ -39,7 +39,8 @@ constexpr struct Argsort final : Op {
   void compute(const Arguments& in, const View& out) const override {
     kernels::argsort(in[0], in.attributes[0], in.attributes[1] != 0, out);
   }
-} argsort_op("argsort", {.attribute_kinds = "a", .differentiable = false, .has_device_kernel = true});
+} argsort_op("argsort",
+             {.attribute_kinds = "a", .differentiable = false, .has_device_kernel = true});
 
 Tensor first_positions(const Tensor& t, Index count, Index axis, bool descending) {
   const Index along = checked_axis(axis, view_of(t).dims());

@@ -24,7 +24,9 @@ Layout oriented(const View& matrices, Index transposed) {
 // Inputs: a, b and perhaps a bias. Attributes: whether a is read transposed, and whether b is.
 struct Product final : Op {
   constexpr explicit Product(const char* op_name)
-      : Op(op_name, {.family = Family::bilinear, .reads = {reads_input(1), reads_input(0), 0}, .has_device_kernel = true}) {}
+      : Op(op_name, {.family = Family::bilinear,
+                     .reads = {reads_input(1), reads_input(0), 0},
+                     .has_device_kernel = true}) {}
 
   [[nodiscard]] Layout infer(const Arguments& in) const override {
     const View& a = in[0];

@@ -23,12 +23,15 @@ struct Draw {
 class Source final : public Op {
  public:
   constexpr Source(const char* op_name, void (*fill)(const Draw&))
-      : Op(op_name,
-           {.family = Family::source, .attribute_kinds = ".....s", .differentiable = false, .chooses_device = true}),
+      : Op(op_name, {.family = Family::source,
+                     .attribute_kinds = ".....s",
+                     .differentiable = false,
+                     .chooses_device = true}),
         fill_(fill) {}
 
   [[nodiscard]] Layout infer(const Arguments& arguments) const override {
-    return {static_cast<DType>(arguments.attributes[1]), arguments.attributes.subspan(settings), static_cast<Device>(arguments.attributes[4])};
+    return {static_cast<DType>(arguments.attributes[1]), arguments.attributes.subspan(settings),
+            static_cast<Device>(arguments.attributes[4])};
   }
 
   void compute(const Arguments& arguments, const View& out) const override {
@@ -36,10 +39,12 @@ class Source final : public Op {
     fill_({static_cast<std::uint64_t>(attributes[0]), attributes[2], attributes[3], out});
   }
 
-  [[nodiscard]] Tensor draw(const Shape& shape, DType dtype, Device device = cpu, Index low = 0, Index high = 0) const {
+  [[nodiscard]] Tensor draw(const Shape& shape, DType dtype, Device device = cpu, Index low = 0,
+                            Index high = 0) const {
     checked_count(shape);  // a refused draw takes no key
     std::array<Index, settings + max_rank> attributes{static_cast<Index>(next_key()),
-                                                      static_cast<Index>(dtype), low, high, static_cast<Index>(device)};
+                                                      static_cast<Index>(dtype), low, high,
+                                                      static_cast<Index>(device)};
     std::ranges::copy(shape, attributes.begin() + settings);
     return apply(*this, {}, Sizes(attributes).first(settings + shape.rank()));
   }

@@ -26,8 +26,10 @@ class ReductionOp final : public Op {
   using Share = Tensor (*)(const Tensor& x, const Tensor& y, Reduction reduction);
 
   constexpr ReductionOp(const char* op_name, Reducer reducer, Share share)
-      : Op(op_name,
-           {.family = Family::reduction, .reads = {reads_everything}, .attribute_kinds = "mm", .has_device_kernel = true}),
+      : Op(op_name, {.family = Family::reduction,
+                     .reads = {reads_everything},
+                     .attribute_kinds = "mm",
+                     .has_device_kernel = true}),
         reducer_(reducer),
         share_(share) {}
 
@@ -106,7 +108,8 @@ constexpr ReductionOp prod_op("prod", Reducer::prod, share_of_product);
 class Position final : public Op {
  public:
   constexpr Position(const char* op_name, Reducer reducer)
-      : Op(op_name, {.attribute_kinds = "mm", .differentiable = false, .has_device_kernel = true}), reducer_(reducer) {}
+      : Op(op_name, {.attribute_kinds = "mm", .differentiable = false, .has_device_kernel = true}),
+        reducer_(reducer) {}
 
   [[nodiscard]] Layout infer(const Arguments& in) const override {
     const Reduction reduction = Reduction::from(in.attributes);

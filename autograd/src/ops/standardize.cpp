@@ -36,8 +36,9 @@ struct Standardize final : Op {
   }
 };
 
-constexpr Standardize standardize_op("standardize",
-                                     {.family = Family::fused, .reads = {reads_input(0)}, .by_rows = true});
+constexpr Standardize standardize_op("standardize", {.family = Family::fused,
+                                                     .reads = {reads_input(0)},
+                                                     .by_rows = true});
 constexpr Standardize standardize_gradient_op("standardize_gradient",
                                               {.differentiable = false, .by_rows = true});
 

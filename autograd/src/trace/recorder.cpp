@@ -172,7 +172,7 @@ class Recorder final : public Interceptor {
     program_.code.push_back({.origin = origin,
                              .index = static_cast<std::uint32_t>(index),
                              .dtype = value.dtype,
- .device = value.device,
+                             .device = value.device,
                              .shape = value.shape(),
                              .where = call_site.where});
     return static_cast<ValueId>(program_.code.size() - 1);
@@ -222,7 +222,8 @@ class Recorder final : public Interceptor {
     const bool joins_graph = leaf.role == Role::result && is_tracking_;
     program_.needs_graph = program_.needs_graph || joins_graph || leaf.has_hooks();
     program_.leaves.push_back({argument ? Tensor() : original, argument.value_or(0),
-                               leaf.value.dtype, leaf.value.device, leaf.tracked, has_gradient, leaf.has_hooks()});
+                               leaf.value.dtype, leaf.value.device, leaf.tracked, has_gradient,
+                               leaf.has_hooks()});
     shadows_.push_back(std::move(shadow));
     return copy;
   }

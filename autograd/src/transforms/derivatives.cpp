@@ -21,7 +21,8 @@ TensorList along_each_element(Linearization& linear, bool forward, std::size_t w
   const Tensor& varied = side[which];
   Shape shape{varied.numel()};
   for (const Index size : varied.shape()) shape.push_back(size);
-  const Tensor basis = reshape(eye(varied.numel(), floating(varied.dtype())).to(varied.device()), shape);
+  const Tensor basis =
+      reshape(eye(varied.numel(), floating(varied.dtype())).to(varied.device()), shape);
   const auto product = [&](const TensorList& row) {
     TensorList v(side.size());
     v[which] = row.front();

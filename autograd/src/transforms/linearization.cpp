@@ -12,9 +12,7 @@
 namespace gradus::detail {
 namespace {
 
-Tensor or_zeros(const Tensor& t, const Tensor& like) {
-  return t.defined() ? t : zeros_like(like);
-}
+Tensor or_zeros(const Tensor& t, const Tensor& like) { return t.defined() ? t : zeros_like(like); }
 
 // `v` in the dtypes of `like`. Fails unless it has their shapes.
 TensorList matched(const TensorList& v, const TensorList& like, const char* what) {

@@ -3,10 +3,13 @@
 
 #include <gradus/autograd.hpp>
 #include <gradus/nn/activations.hpp>
+#include <gradus/nn/attention.hpp>
 #include <gradus/nn/containers.hpp>
 #include <gradus/nn/convolution.hpp>
 #include <gradus/nn/data.hpp>
 #include <gradus/nn/diagram.hpp>
+#include <gradus/nn/dropout.hpp>
+#include <gradus/nn/embedding.hpp>
 #include <gradus/nn/fit.hpp>
 #include <gradus/nn/graph.hpp>
 #include <gradus/nn/hopfield.hpp>
@@ -17,16 +20,13 @@
 #include <gradus/nn/message_passing.hpp>
 #include <gradus/nn/mlp.hpp>
 #include <gradus/nn/module.hpp>
+#include <gradus/nn/normalization.hpp>
 #include <gradus/nn/optimizers.hpp>
 #include <gradus/nn/perceptron.hpp>
 #include <gradus/nn/pooling.hpp>
 #include <gradus/nn/rbm.hpp>
+#include <gradus/nn/recurrent.hpp>
 #include <gradus/nn/recursive.hpp>
 #include <gradus/nn/schedules.hpp>
 #include <gradus/nn/sparse_linear.hpp>
-#include <gradus/nn/attention.hpp>
-#include <gradus/nn/dropout.hpp>
-#include <gradus/nn/embedding.hpp>
-#include <gradus/nn/normalization.hpp>
-#include <gradus/nn/recurrent.hpp>
 #include <gradus/nn/transformer.hpp>

@@ -10,7 +10,9 @@
 namespace gradus::nn {
 namespace {
 
-constexpr const char* batch_norm_name(int axes) { return axes == 1 ? "BatchNorm1d" : "BatchNorm2d"; }
+constexpr const char* batch_norm_name(int axes) {
+  return axes == 1 ? "BatchNorm1d" : "BatchNorm2d";
+}
 
 }  // namespace
 
@@ -53,9 +55,10 @@ Tensor BatchNorm<axes>::forward(const Tensor& x) const {
   const bool uses_batch = is_training() || !running_mean.defined();
   const std::int64_t count = x.numel() / channels_;
   if (uses_batch && count < 2) {
-    extend::fail("needs more than one value for each channel to take their variance, but the "
-                 "input is {}. Use a larger batch{}",
-                 x.shape(), running_mean.defined() ? ", or eval()" : "");
+    extend::fail(
+        "needs more than one value for each channel to take their variance, but the "
+        "input is {}. Use a larger batch{}",
+        x.shape(), running_mean.defined() ? ", or eval()" : "");
   }
   const Tensor centre = uses_batch ? mean(x, others) : running_mean;
   const Tensor deviations = x - reshape(centre, column);

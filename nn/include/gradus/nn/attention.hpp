@@ -12,8 +12,9 @@ namespace gradus::nn {
 struct MultiheadAttentionOptions {
   double dropout = 0;  ///< Of the attention weights, in training.
   bool bias = true;
-  std::optional<std::int64_t> kdim = {}, vdim = {};  ///< Features of keys and values, if they differ.
-  bool batch_first = false;                          ///< [batch, length, features], not [length, batch, features].
+  std::optional<std::int64_t> kdim = {},
+                              vdim = {};  ///< Features of keys and values, if they differ.
+  bool batch_first = false;  ///< [batch, length, features], not [length, batch, features].
   DType dtype = default_dtype();
 };
 
@@ -42,8 +43,8 @@ class MultiheadAttention : public Module {
 
   [[nodiscard]] std::string describe() const override;
 
-  /// [3 embed_dim, embed_dim], for queries, keys and values. If their sizes differ, it is undefined,
-  /// and each has a weight of its own.
+  /// [3 embed_dim, embed_dim], for queries, keys and values. If their sizes differ, it is
+  /// undefined, and each has a weight of its own.
   Tensor in_proj_weight, q_proj_weight, k_proj_weight, v_proj_weight;
   Tensor in_proj_bias;  ///< [3 embed_dim], or undefined in a layer without one.
   Linear out_proj;

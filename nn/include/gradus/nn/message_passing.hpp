@@ -12,8 +12,8 @@ enum class Aggregation : std::uint8_t { sum, mean, max };
 /// The edges of a graph, and the moves between a row for each node and a row for each edge.
 struct Edges {
   /// From an i64 `edge_index` [2, edges] of sources and targets below `node_count`, and optionally
-  /// `edge_weight` [edges]. An undirected edge is listed both ways. A node that is out of range is an
-  /// error in the first move that meets it.
+  /// `edge_weight` [edges]. An undirected edge is listed both ways. A node that is out of range is
+  /// an error in the first move that meets it.
   Edges(const Tensor& edge_index, Integer node_count, const Tensor& edge_weight = {},
         Location where = Location::current());
 

@@ -29,17 +29,18 @@ struct RNNOptions {
   DType dtype = default_dtype();
 };
 
-/// A stack of `RNNCell`s, `GRUCell`s or `LSTMCell`s. The state, `Carried`, is a Tensor or an `LSTMState`.
+/// A stack of `RNNCell`s, `GRUCell`s or `LSTMCell`s. The state, `Carried`, is a Tensor or an
+/// `LSTMState`.
 template <class Carried>
 class Recurrent : public Module {
  public:
   /// From `x` [steps, batch, input_size] to the last layer's outputs [steps, batch, directions
-  /// hidden_size] and the final state [layers directions, batch, hidden_size]. All may lack the batch
-  /// axis. No `state` means zeros. With i64 `lengths` [batch], sequence i ends after `lengths[i]`
-  /// steps: its padding has no effect, and gives outputs of zero.
+  /// hidden_size] and the final state [layers directions, batch, hidden_size]. All may lack the
+  /// batch axis. No `state` means zeros. With i64 `lengths` [batch], sequence i ends after
+  /// `lengths[i]` steps: its padding has no effect, and gives outputs of zero.
   std::pair<Tensor, Carried> operator()(const Tensor& x, const Carried& state = {},
-                                      const Tensor& lengths = {},
-                                      Location where = Location::current()) const;
+                                        const Tensor& lengths = {},
+                                        Location where = Location::current()) const;
 
   /// The outputs alone, from a state of zeros, which is what a `Sequential` gets.
   Tensor forward(const Tensor& x) const override;
@@ -57,7 +58,8 @@ class Recurrent : public Module {
             RecurrentOptions options, Location where);
 
  private:
-  std::pair<Tensor, Carried> run(const Tensor& x, const Carried& state, const Tensor& lengths) const;
+  std::pair<Tensor, Carried> run(const Tensor& x, const Carried& state,
+                                 const Tensor& lengths) const;
 
   const char* name_;
   extend::Cell cell_;

@@ -66,7 +66,8 @@ struct RNNCell : RecurrentCell {
   RNNCell(Integer input_size, Integer hidden_size, RNNCellOptions options = {},
           Location where = Location::current());
 
-  Tensor operator()(const Tensor& x, const Tensor& h = {}, Location where = Location::current()) const {
+  Tensor operator()(const Tensor& x, const Tensor& h = {},
+                    Location where = Location::current()) const {
     return step(x, {h}, where).h;
   }
 };
@@ -77,7 +78,8 @@ struct GRUCell : RecurrentCell {
           Location where = Location::current())
       : RecurrentCell("GRUCell", extend::Cell::gru, input_size, hidden_size, options, where) {}
 
-  Tensor operator()(const Tensor& x, const Tensor& h = {}, Location where = Location::current()) const {
+  Tensor operator()(const Tensor& x, const Tensor& h = {},
+                    Location where = Location::current()) const {
     return step(x, {h}, where).h;
   }
 };
