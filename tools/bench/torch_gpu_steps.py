@@ -40,7 +40,8 @@ def as_graph(step: Step) -> Step:
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph, stream=stream):
         step()
-    return lambda: graph.replay()
+    replay: Step = graph.replay
+    return replay
 
 
 def eager_step(loss: Loss, start: Tensors, data: Tensors) -> Step:
