@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstring>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "base/parallel.hpp"
@@ -195,7 +196,7 @@ bool Frame::replay(std::span<const Tensor> arguments, std::span<Node* const> lea
   commit(leaves, results);
   held_.clear();
   // In reverse, so that the next call gets each block in the same place.
-  for (auto block = blocks_.rbegin(); block != blocks_.rend(); ++block) block->storage = {};
+  for (Block& block : std::views::reverse(blocks_)) block.storage = {};
   return true;
 }
 
