@@ -30,5 +30,7 @@ function(gradus_add_cuda target folder)
   target_sources(${target} PRIVATE ${sources})
   gradus_embed_device_headers(${target} ${folder})
   target_include_directories(${target} SYSTEM PRIVATE ${GRADUS_CUDNN_INCLUDE_DIR})
-  target_link_libraries(${target} PRIVATE CUDA::cudart CUDA::nvrtc CUDA::cublas ${GRADUS_CUDNN_LIBRARY})
+  # CUDA::nvrtc would bring in the driver, and without one no program could start to say so.
+  target_link_libraries(${target} PRIVATE CUDA::cudart CUDA::cublas ${CUDA_nvrtc_LIBRARY}
+                                          ${GRADUS_CUDNN_LIBRARY})
 endfunction()

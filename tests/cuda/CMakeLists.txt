@@ -12,6 +12,6 @@ function(gradus_add_gpu_test name shards program)
   endforeach()
 endfunction()
 
-gradus_add_gpu_test("the op table and random programs, part" 16 autograd_tests "[table],[device]")
+gradus_add_gpu_test("the op table and random programs, part" 32 autograd_tests "[table],[device]")
 gradus_add_gpu_test("devices and scripts" 1 autograd_tests "[gpu]")
 gradus_add_gpu_test("networks" 1 nn_tests "[gpu]")

@@ -107,8 +107,15 @@ T nearbyint(T x) {
   return x;
 }
 
+// CUDA's own rounds the largest double up to infinity, however small the other side is.
+template <class T>
+T hypot(T a, T b) {
+  const T tiny = 0x1p-30;
+  return abs(b) < abs(a) * tiny ? abs(a) : abs(a) < abs(b) * tiny ? abs(b) : ::hypot(a, b);
+}
+
 using ::acos, ::asin, ::atan, ::atan2, ::cos, ::cosh, ::sin, ::sinh, ::tan, ::tanh;
 using ::erf, ::erfc, ::exp, ::expm1, ::log, ::log10, ::log1p, ::log2;
-using ::hypot, ::pow, ::round, ::sqrt;
+using ::pow, ::round, ::sqrt;
 
 }  // namespace std
