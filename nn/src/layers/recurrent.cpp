@@ -89,7 +89,8 @@ std::pair<Tensor, Carried> Recurrent<Carried>::run(const Tensor& x, const Carrie
     if (!last.empty() && options_.dropout > 0)
       y = dropout(y, options_.dropout, this->is_training());
     const Tensor ahead = run_next(y, false);
-    y = options_.bidirectional ? cat({ahead, run_next(y, true)}, 2) : ahead;
+    const Tensor back = options_.bidirectional ? run_next(y, true) : Tensor();
+    y = back.defined() ? cat({ahead, back}, 2) : ahead;
   }
   y = without_padding(y, lengths);
   return {is_turned   ? transpose(y, 0, 1)

@@ -44,7 +44,10 @@ Tensor detail::joined_state(Cell cell, const nn::LSTMState& state, const Shape& 
     return part;
   };
   const Tensor h = checked("h", state.h);
-  return reshape(cell == Cell::lstm ? cat({h, checked("c", state.c)}, -1) : h, rows);
+  if (cell != Cell::lstm) return reshape(h, rows);
+  // Named, because g++ 12 unwinds wrongly from a braced list within a conditional expression.
+  const Tensor c = checked("c", state.c);
+  return reshape(cat({h, c}, -1), rows);
 }
 
 nn::LSTMState detail::split_state(Cell cell, const Tensor& rows, const Shape& shape) {
