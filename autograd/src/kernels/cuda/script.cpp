@@ -66,11 +66,6 @@ class Detours {
   }
 
  private:
-  struct Use {
-    std::size_t job;
-    Touch touch;
-  };
-
   [[nodiscard]] bool is_written(std::size_t buffer) const {
     return std::ranges::any_of(uses_[buffer], [](const Use& use) { return use.touch.writes; });
   }

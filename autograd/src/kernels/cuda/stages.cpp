@@ -16,11 +16,6 @@ constexpr std::size_t most_wave_jobs = 128;
 
 constexpr Index most_adopted_span = 16 * block_threads;
 
-struct Use {
-  std::size_t job;
-  Touch touch;
-};
-
 struct Uses {
   std::vector<Use> reads, writes;
 };

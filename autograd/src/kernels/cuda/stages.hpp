@@ -6,6 +6,12 @@
 
 namespace gradus::detail::gpu {
 
+// One touch of a buffer, by the job at this position in its script.
+struct Use {
+  std::size_t job;
+  Touch touch;
+};
+
 // A wave, which may be empty, and then some calls to libraries.
 struct Stage {
   Wave wave;

@@ -73,9 +73,6 @@ constexpr double pi = 3.141592653589793238462643383279502884;
 constexpr double inv_sqrtpi = 0.564189583547756286948079451560772586;
 constexpr double log2e = 1.442695040888963407359924681001892137;
 constexpr double log10e = 0.434294481903251827651128918916605082;
-constexpr double sqrt2 = 1.414213562373095048801688724209698079;
-template <class T>
-constexpr T pi_v = pi;
 }  // namespace numbers
 
 template <class T>
