@@ -8,7 +8,7 @@
 namespace gradus {
 
 /// An op runs where its inputs are. They must all be in one place, except that a scalar on the CPU
-/// goes with any tensor.
+/// goes with any tensor in elementwise ops.
 enum class Device : std::uint8_t { cpu, cuda };
 
 inline constexpr Device cpu = Device::cpu;
