@@ -17,7 +17,10 @@ find_package(Eigen3 QUIET NO_MODULE)
 add_feature_info(linalg Eigen3_FOUND "gradus::linalg needs Eigen (libeigen3-dev)")
 
 find_package(ZLIB QUIET)
-add_feature_info(idx ZLIB_FOUND "load_idx needs zlib (zlib1g-dev)")
+add_feature_info(gzip ZLIB_FOUND "gzipped files need zlib (zlib1g-dev)")
+
+find_package(nlohmann_json 3.8 QUIET)
+add_feature_info(safetensors nlohmann_json_FOUND "saving models needs JSON (nlohmann-json3-dev)")
 
 if(GRADUS_CUDA)
   find_package(CUDAToolkit 13 REQUIRED)

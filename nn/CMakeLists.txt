@@ -4,3 +4,7 @@ if(ZLIB_FOUND)
   target_link_libraries(gradus_nn PRIVATE ZLIB::ZLIB)
   target_compile_definitions(gradus_nn PUBLIC $<BUILD_INTERFACE:GRADUS_HAS_ZLIB>) # tests read it
 endif()
+if(nlohmann_json_FOUND)
+  target_link_libraries(gradus_nn PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  target_compile_definitions(gradus_nn PUBLIC $<BUILD_INTERFACE:GRADUS_HAS_JSON>)
+endif()

@@ -63,6 +63,7 @@ gradus_add_tests(autograd test_op_table)
 target_include_directories(autograd_tests PRIVATE ${PROJECT_SOURCE_DIR}/autograd/src) # the passes
 gradus_add_tests(nn)
 add_subdirectory(cuda)
+add_subdirectory(fuzz EXCLUDE_FROM_ALL)
 add_subdirectory(project)
 add_subdirectory(viewer)
 if(TARGET gradus_command)

@@ -1,16 +1,14 @@
 // Getting data in: minibatches and IDX files.
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
-#include <fstream>
 #include <gradus/io.hpp>
 #include <gradus/nn.hpp>
 #include <ranges>
 #include <vector>
 
 #include "support/check.hpp"
+#include "support/files.hpp"
 
 using namespace gradus;
 using namespace gradus::test;
@@ -109,19 +107,9 @@ Bytes gzipped(const Bytes& data) {
          little_endian(data.size(), 4);
 }
 
-struct TemporaryFile {
-  ~TemporaryFile() {
-    std::error_code ignored;
-    fs::remove(path, ignored);
-  }
-
-  fs::path path;
-};
-
 Tensor load(const Bytes& bytes, const char* name = "sample.idx") {
-  const TemporaryFile file{fs::temp_directory_path() / fmt::format("gradus-{}-{}", getpid(), name)};
-  std::ofstream(file.path, std::ios::binary) << std::string(bytes.begin(), bytes.end());
-  return load_idx(file.path);
+  const TemporaryFolder folder;
+  return load_idx(folder.put(name, std::string(bytes.begin(), bytes.end())));
 }
 
 }  // namespace
@@ -191,8 +179,9 @@ TEST_CASE("load_idx names a file that it cannot open") {
 
 #else
 
-TEST_CASE("load_idx names the package that it lacks") {
-  CHECK_ERROR(load_idx("images.idx"), "load_idx", "zlib1g-dev");
+TEST_CASE("load_idx names the package that a gzipped file needs") {
+  const TemporaryFolder folder;
+  CHECK_ERROR(load_idx(folder.put("images.gz", "\x1F\x8B")), "load_idx", "zlib1g-dev");
 }
 
 #endif

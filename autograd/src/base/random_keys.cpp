@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <gradus/random.hpp>
+#include <gradus/random_state.hpp>
 
 #include "base/random_bits.hpp"
 
@@ -12,13 +13,20 @@ std::atomic<std::uint64_t> shared_seed = 0;
 std::atomic<std::uint64_t> shared_draws = 0;
 }  // namespace
 
-void manual_seed(std::uint64_t seed) {
+void manual_seed(std::uint64_t seed) { set_rng_state({.seed = seed}); }
+
+RandomState get_rng_state() {
+  const detail::KeyStream stream = detail::current_key_stream();
+  return {stream.seed, stream.draws};
+}
+
+void set_rng_state(RandomState state) {
   if (detail::private_keys != nullptr) {
     if (detail::private_keys->given.empty())
-      *detail::private_keys = {.seed = seed, .was_reseeded = true};
+      *detail::private_keys = {.seed = state.seed, .draws = state.draws, .was_reseeded = true};
   } else {
-    shared_seed = seed;
-    shared_draws = 0;
+    shared_seed = state.seed;
+    shared_draws = state.draws;
   }
 }
 

@@ -1,15 +1,8 @@
-// Escaping text, and writing files whole.
-#include <unistd.h>
-
+// Escaping text.
+#include <algorithm>
 #include <array>
-#include <atomic>
 #include <bit>
-#include <cerrno>
-#include <cstdio>
 #include <gradus/text_files.hpp>
-
-#include "base/error.hpp"
-#include "base/text.hpp"
 
 namespace gradus {
 namespace {
@@ -30,16 +23,9 @@ std::size_t character_length(std::string_view text) {
   return code >= least[length - 2] && code <= 0x10FFFF && !is_excluded ? length : 0;
 }
 
-bool write_and_close(std::FILE* file, std::string_view content, bool sync) {
-  if (file == nullptr) return false;
-  const bool written = std::fwrite(content.data(), 1, content.size(), file) == content.size() &&
-                       std::fflush(file) == 0 && (!sync || fsync(fileno(file)) == 0);
-  return std::fclose(file) == 0 && written;
-}
-
 }  // namespace
 
-std::string detail::printable(std::string_view text) {
+std::string extend::printable(std::string_view text) {
   std::string result;
   while (!text.empty()) {
     const std::size_t length = character_length(text);
@@ -51,39 +37,12 @@ std::string detail::printable(std::string_view text) {
 
 std::string extend::escape_markup(std::string_view text) {
   std::string result;
-  for (const char letter : detail::printable(text)) {
+  for (const char letter : printable(text)) {
     const std::size_t special = std::string_view("&<>\"'").find(letter);
     static constexpr std::array entities{"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
     special < entities.size() ? result += entities[special] : result += letter;
   }
   return result;
-}
-
-void extend::write_file(const std::filesystem::path& path, std::string_view content,
-                        Location where) {
-  namespace fs = std::filesystem;
-  const Call call("write_file", where);
-  const auto refuse = [&](int cause) {
-    fail("cannot write \"{}\": {}", path.string(), std::generic_category().message(cause));
-  };
-  std::error_code ignored;
-  const fs::file_status status = fs::status(path, ignored);
-  if (fs::exists(status) && !fs::is_regular_file(status)) {
-    // A pipe or a device is written to, never replaced.
-    if (!write_and_close(std::fopen(path.c_str(), "wb"), content, false)) refuse(errno);
-    return;
-  }
-
-  const fs::path target = fs::exists(status) ? fs::canonical(path, ignored) : path;
-  static std::atomic<unsigned> drafts = 0;
-  const fs::path draft = target.parent_path() / fmt::format(".gradus-{}-{}", getpid(), drafts++);
-  bool done = write_and_close(std::fopen(draft.c_str(), "wbx"), content, true);
-  if (done && fs::exists(status)) fs::permissions(draft, status.permissions(), ignored);
-  done = done && std::rename(draft.c_str(), target.c_str()) == 0;
-  if (done) return;
-  const int cause = errno;
-  fs::remove(draft, ignored);
-  refuse(cause);
 }
 
 }  // namespace gradus

@@ -2,7 +2,6 @@
 #include <gradus/explain.hpp>
 #include <gradus/text_files.hpp>
 
-#include "base/text.hpp"
 #include "engine/derivatives.hpp"
 #include "inspect/explain/story.hpp"
 #include "inspect/page/page.hpp"
@@ -55,7 +54,7 @@ ExplainStep tell_step(const Story& story, const SweptStep& swept, std::size_t nu
       step.text += fmt::format("       paths meet: {} = {}\n", words.target, words.meeting);
     }
   }
-  step.text = printable(step.text);
+  step.text = extend::printable(step.text);
   return step;
 }
 
@@ -77,11 +76,11 @@ Explanation explain(const Tensor& y, ExplainOptions options, Location where) {
   Explanation explanation;
   explanation.story_ = std::make_shared<const Story>(y, options);
   const Story& story = *explanation.story_;
-  explanation.forward = printable(forward_text(story));
+  explanation.forward = extend::printable(forward_text(story));
   for (const SweptStep& step : story.snapshot.steps) {
     explanation.steps.push_back(tell_step(story, step, explanation.steps.size() + 1));
   }
-  explanation.summary = printable(summary_text(story));
+  explanation.summary = extend::printable(summary_text(story));
   return explanation;
 }
 

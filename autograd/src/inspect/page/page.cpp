@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <gradus/rearrange.hpp>
+#include <gradus/text_files.hpp>
 
-#include "base/text.hpp"
 #include "inspect/boxes.hpp"
 #include "inspect/page/template.hpp"
 #include "inspect/summary.hpp"
@@ -19,7 +19,7 @@ constexpr std::uint32_t lines_around = 3;
 // A JSON string that is also safe inside a script element.
 std::string quoted_text(std::string_view text) {
   std::string json = "\"";
-  for (const char letter : printable(text)) {
+  for (const char letter : extend::printable(text)) {
     const bool is_special = std::string_view("\"\\<>&\n\t").find(letter) != std::string_view::npos;
     is_special ? json += fmt::format("\\u{:04x}", int{letter}) : json += letter;
   }

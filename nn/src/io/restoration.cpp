@@ -1,0 +1,87 @@
+// Matching saved tensors to the variables and buffers that they belong in.
+#include "io/restoration.hpp"
+
+#include <fmt/ranges.h>
+
+#include <gradus/extend.hpp>
+#include <gradus/pointwise.hpp>
+#include <gradus/reduce.hpp>
+#include <unordered_map>
+
+#include "io/input_file.hpp"
+
+namespace gradus::detail {
+
+std::vector<nn::NamedTensor> leaves_of(const nn::Module& model, const std::string& prefix) {
+  std::vector<nn::NamedTensor> leaves;
+  for (const auto& members : {model.named_parameters(), model.named_buffers()}) {
+    for (const auto& [name, leaf] : members) {
+      if (name.find('.') == std::string::npos) leaves.push_back({prefix + name, leaf});
+    }
+  }
+  for (const auto& [name, child] : model.named_children()) {
+    std::ranges::move(leaves_of(*child, prefix + name + '.'), std::back_inserter(leaves));
+  }
+  return leaves;
+}
+
+void Restoration::match(std::span<const nn::NamedTensor> leaves) {
+  std::unordered_map<const void*, nn::NamedTensor> found;  // by leaf
+  for (const auto& [name, leaf] : leaves) {
+    const auto entry = saved_.extract(name);
+    if (!entry) continue;
+    const Tensor value = fitted(name, entry.mapped(), leaf);
+    const auto [first, is_new] = found.insert({extend::identity(leaf), {name, value}});
+    const Tensor& earlier = first->second.tensor;
+    if (!value.defined() || !earlier.defined()) continue;
+    if (is_new) {
+      add_write([target = leaf, value] { target.assign(value); });
+    } else if (!all((value == earlier) | (isnan(value) & isnan(earlier)))) {
+      add_misfit(fmt::format("{} is tied to {}, but their saved values differ", excerpt(name),
+                             excerpt(first->second.name)));
+    }
+  }
+  for (const auto& [name, leaf] : leaves) {
+    if (!found.contains(extend::identity(leaf))) missing_.push_back(name);
+  }
+}
+
+// `value` in the dtype and on the device of `leaf`, or no tensor if it is a misfit.
+Tensor Restoration::fitted(const std::string& name, const Tensor& value, const Tensor& leaf) {
+  // Integers in the place of floats are quantised weights, which mean nothing without their scales.
+  const bool converts =
+      is_floating(leaf.dtype()) ? is_floating(value.dtype()) : value.dtype() <= leaf.dtype();
+  if (converts && value.shape() == leaf.shape()) {
+    return detach(value).to(leaf.dtype()).to(leaf.device());
+  }
+  add_misfit(fmt::format("{} was saved as {} {}, but is {} {} here", excerpt(name), value.dtype(),
+                         value.shape(), leaf.dtype(), leaf.shape()));
+  return {};
+}
+
+TensorMap Restoration::take_all(const std::string& prefix) {
+  TensorMap taken;
+  auto entry = saved_.lower_bound(prefix);
+  for (; entry != saved_.end() && entry->first.starts_with(prefix); entry = saved_.erase(entry)) {
+    taken.emplace(entry->first.substr(prefix.size()), entry->second);
+  }
+  return taken;
+}
+
+nn::LoadResult Restoration::finish(std::string_view heading, nn::LoadOptions options) {
+  nn::LoadResult result{.missing_keys = missing_};
+  for (const auto& entry : saved_) result.unexpected_keys.push_back(entry.first);
+  if (options.strict) {
+    for (const std::string& name : missing_) add_misfit(excerpt(name) + " was not saved");
+    for (const std::string& name : result.unexpected_keys) {
+      add_misfit(excerpt(name) + " was saved, but has no place here");
+    }
+  }
+  if (!misfits_.empty()) {
+    extend::fail("{}, so nothing was changed:\n  {}\n", heading, fmt::join(misfits_, "\n  "));
+  }
+  for (const auto& write : writes_) write();
+  return result;
+}
+
+}  // namespace gradus::detail

@@ -1,0 +1,41 @@
+// Putting saved tensors back: first every check and conversion, and then all the writes, or none.
+#pragma once
+
+#include <functional>
+#include <gradus/io/weights.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace gradus::detail {
+
+// The parameters and the buffers of `model` under all of their names, each after `prefix`.
+std::vector<nn::NamedTensor> leaves_of(const nn::Module& model, const std::string& prefix = "");
+
+class Restoration {
+ public:
+  explicit Restoration(TensorMap saved) : saved_(std::move(saved)) {}
+
+  // Plans to give each variable or buffer the value of its name. A tied one needs one of its names.
+  void match(std::span<const nn::NamedTensor> leaves);
+
+  // Removes and returns the tensors whose names start with `prefix`, under the rest of their names.
+  TensorMap take_all(const std::string& prefix);
+
+  void add_misfit(std::string text) { misfits_.push_back(std::move(text)); }
+
+  // Plans a write, which must not fail.
+  void add_write(std::function<void()> write) { writes_.push_back(std::move(write)); }
+
+  // Makes the writes, or fails with `heading` and a list of what stands in their way.
+  nn::LoadResult finish(std::string_view heading, nn::LoadOptions options = {});
+
+ private:
+  Tensor fitted(const std::string& name, const Tensor& value, const Tensor& leaf);
+
+  TensorMap saved_;  // those that nothing has claimed yet
+  std::vector<std::string> missing_, misfits_;
+  std::vector<std::function<void()>> writes_;
+};
+
+}  // namespace gradus::detail
