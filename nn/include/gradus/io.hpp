@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gradus/autograd.hpp>
+#include <gradus/io/checkpoint.hpp>
 #include <gradus/io/idx.hpp>
 #include <gradus/io/listing.hpp>
 #include <gradus/io/npy.hpp>

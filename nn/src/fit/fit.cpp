@@ -1,102 +1,19 @@
-// Epochs of minibatches, with validation and early stopping.
+// Epochs of minibatches, with validation, early stopping and checkpoints.
 #include <cmath>
+#include <gradus/create.hpp>
 #include <gradus/extend.hpp>
+#include <gradus/io/checkpoint.hpp>
 #include <gradus/nn/fit.hpp>
-#include <gradus/nn/lbfgs.hpp>
-#include <gradus/nn/optimizers.hpp>
+#include <gradus/nn/ranks.hpp>
 
 #include "checks.hpp"
 #include "fit/progress.hpp"
+#include "fit/record.hpp"
+#include "fit/step.hpp"
 #include "layers/temporary_mode.hpp"
 
 namespace gradus::nn {
 namespace {
-
-// The mean over rows, from the means of batches of any size.
-class MeanOverRows {
- public:
-  void add(const Tensor& mean, const Batch& batch) {
-    const auto rows = static_cast<double>(batch.input.shape()[0]);
-    total_ += rows * mean.item();
-    rows_ += rows;
-  }
-  [[nodiscard]] double value() const { return total_ / rows_; }
-
- private:
-  double total_ = 0, rows_ = 0;
-};
-
-// The values of a model's parameters and buffers at one time. Nothing is copied until a write.
-class SavedWeights {
- public:
-  SavedWeights() = default;
-  explicit SavedWeights(const Module& model) {
-    for (const auto& members : {model.named_parameters(), model.named_buffers()}) {
-      for (const NamedTensor& each : members) saved_.emplace_back(each.tensor, detach(each.tensor));
-    }
-  }
-
-  void restore() const {
-    for (const auto& [leaf, value] : saved_) leaf.assign(value);
-  }
-
- private:
-  std::vector<std::pair<Tensor, Tensor>> saved_;
-};
-
-Tensor one_number(const Objective& objective, const Tensor& input, const Tensor& target) {
-  Tensor value = [&] {
-    const extend::Callback callback;
-    return objective(input, target);
-  }();
-  const extend::Call call("fit");
-  if (value.numel() != 1) {
-    extend::fail("a loss or a metric must be one number, but has the shape {}", value.shape());
-  }
-  return value;
-}
-
-// A function that trains on one batch, and returns its loss.
-Objective training_step(const Optimizer& optimizer, const Objective& loss,
-                        const FitOptions& options) {
-  const auto maybe_compiled = [&](const auto& f) {
-    return options.compile ? Objective(compile(f)) : Objective(f);
-  };
-  const auto sweep = [&](const Tensor& input, const Tensor& target) {
-    optimizer.zero_grad();
-    Tensor value = one_number(loss, input, target);
-    value.backward();
-    if (options.max_grad_norm) clip_grad_norm_(optimizer.parameters(), *options.max_grad_norm);
-    return value;
-  };
-  if (const auto* lbfgs = dynamic_cast<const LBFGS*>(&optimizer)) {
-    return [lbfgs, closure = maybe_compiled(sweep)](const Tensor& input, const Tensor& target) {
-      return lbfgs->step([&] { return closure(input, target); });
-    };
-  }
-  return maybe_compiled([&optimizer, sweep](const Tensor& input, const Tensor& target) {
-    Tensor value = sweep(input, target);
-    optimizer.step();
-    return value;
-  });
-}
-
-// Adds this epoch's measurements to `history`, and returns them as text.
-std::string validate(const Module& model, const Objective& loss, const Objective& metric,
-                     const DataLoader& batches, History& history) {
-  const detail::TemporaryMode evaluating(model, false);
-  const NoGrad no_grad;
-  const auto measure = [&](const char* name, const Objective& objective,
-                           std::vector<double>& list) {
-    MeanOverRows mean;
-    for (const Batch& batch : batches)
-      mean.add(one_number(objective, batch.input, batch.target), batch);
-    list.push_back(mean.value());
-    return fmt::format("  {} {:.4f}", name, mean.value());
-  };
-  const std::string text = measure("validation", loss, history.validation_loss);
-  return metric ? text + measure("metric", metric, history.metric) : text;
-}
 
 DataLoader batches_of(const char* name, const Batch& rows, DataLoaderOptions options,
                       Location where) {
@@ -104,6 +21,148 @@ DataLoader batches_of(const char* name, const Batch& rows, DataLoaderOptions opt
   if (batches.size() == 0) extend::fail("the {} {} make no batch", name, rows.input.shape());
   return batches;
 }
+
+// One call of `fit`.
+class Fitting {
+ public:
+  Fitting(const Module& model, const Optimizer& optimizer, const Objective& loss, const Batch& data,
+          const FitOptions& options, Location where)
+      : model_(model),
+        loss_(loss),
+        options_(options),
+        world_(options.world),
+        batches_(batches_of("inputs", data,
+                            {options.batch_size, options.shuffle, options.drop_last, world_},
+                            where)),
+        step_(detail::training_step(model, optimizer, loss, options)),
+        weights_(model.named_parameters()) {
+    std::ranges::copy(model.named_buffers(), std::back_inserter(weights_));
+    state_ = {model, optimizer, batches_, {"fit", record_.resumable(weights_)}};
+    if (options.schedule) state_.emplace_back(*options.schedule);
+    if (options.validation.input.defined() || options.validation.target.defined()) {
+      validation_ = batches_of("validation inputs", options.validation,
+                               {.batch_size = options.batch_size, .world = world_}, where);
+    } else if (options.patience || options.metric) {
+      extend::fail("patience and metric need rows in validation");
+    }
+  }
+
+  History run() {
+    if (!options_.checkpoint.empty()) start_from_checkpoint();
+    if (world_ != nullptr) world_->broadcast(model_);
+    const detail::TemporaryMode training(model_, true);
+    History& history = record_.history;
+    while (batches_.epoch() < options_.epochs && !has_lost_patience() && !history.stopped) {
+      run_epoch();
+      save();
+    }
+    if (options_.patience) record_.best.restore();
+    if (speaks() && options_.patience && history.best_epoch >= 0) {
+      fmt::print("kept the weights of epoch {}\n", history.best_epoch + 1);
+    }
+    return history;
+  }
+
+ private:
+  [[nodiscard]] bool is_first_rank() const { return world_ == nullptr || world_->rank() == 0; }
+  [[nodiscard]] bool speaks() const { return options_.progress && is_first_rank(); }
+
+  [[nodiscard]] double sum_over_ranks(double value) const {
+    return world_ != nullptr ? world_->sum(Tensor(value)).item() : value;
+  }
+
+  [[nodiscard]] bool has_lost_patience() const {
+    const History& history = record_.history;
+    return options_.patience &&
+           std::ssize(history.validation_loss) - 1 - history.best_epoch >= *options_.patience;
+  }
+
+  // A first save finds out about a path that cannot be written, before any work depends on it.
+  void start_from_checkpoint() {
+    std::error_code ignored;
+    const bool resumes = options_.resume && std::filesystem::exists(options_.checkpoint, ignored);
+    if (world_ != nullptr)
+      world_->require_same(resumes ? "finds a checkpoint" : "finds no checkpoint");
+    if (!resumes) return save();
+    load_checkpoint(state_, options_.checkpoint);
+    if (speaks()) {
+      fmt::print("going on from {}, with {} of {} epochs done\n", options_.checkpoint.string(),
+                 batches_.epoch(), options_.epochs);
+    }
+  }
+
+  void save() const {
+    if (options_.checkpoint.empty() || !is_first_rank()) return;
+    save_checkpoint(state_, options_.checkpoint, options_.metadata);
+  }
+
+  void run_epoch() {
+    const std::int64_t epoch = batches_.epoch() + 1;
+    detail::ProgressLine progress(epoch, options_.epochs, batches_.size());
+    detail::MeanOverRows& mean = record_.epoch_loss;
+    for (auto at = batches_.begin(); at != DataLoader::end(); ++at) {
+      const Batch batch = *at;
+      const double loss = step_(batch.input, batch.target).item();
+      if (!std::isfinite(loss)) {
+        record_.best.restore();
+        extend::fail(
+            "the loss became {} in epoch {}, and that step was not taken. Look for NaN in the "
+            "data, lower the learning rate, or set max_grad_norm",
+            loss, epoch);
+      }
+      mean.add(loss, static_cast<double>(at.rows()));
+      if (speaks()) progress.advance(at.index + 1, mean.value());
+      record_.history.stopped = options_.stop && sum_over_ranks(options_.stop() ? 1 : 0) > 0;
+      if (record_.history.stopped)
+        return speaks() ? progress.finish(mean.value(), "  stopped") : void();
+      if (options_.checkpoint_every && (at.index + 1) % *options_.checkpoint_every == 0) save();
+    }
+    record_.history.loss.push_back(std::exchange(mean, {}).value());
+    const std::string remarks = validation_ ? validate(*validation_) : "";
+    if (speaks()) progress.finish(record_.history.loss.back(), remarks);
+    if (options_.schedule) options_.schedule->step();
+  }
+
+  // Adds this epoch's measurements to the history, and returns them as text.
+  std::string validate(const DataLoader& batches) {
+    // Each rank has kept running statistics of its own.
+    if (world_ != nullptr) world_->broadcast(model_);
+    const detail::TemporaryMode evaluating(model_, false);
+    History& history = record_.history;
+    std::vector<double>& losses = history.validation_loss;
+    losses.push_back(mean_over(batches, loss_));
+    if (history.best_epoch < 0 ? !std::isnan(losses.back())
+                               : losses.back() < losses[history.best_epoch]) {
+      history.best_epoch = std::ssize(losses) - 1;
+      if (options_.patience) record_.best = detail::Snapshot(weights_);
+    }
+    std::string text = fmt::format("  validation {:.4f}", losses.back());
+    if (!options_.metric) return text;
+    history.metric.push_back(mean_over(batches, options_.metric));
+    return text + fmt::format("  metric {:.4f}", history.metric.back());
+  }
+
+  [[nodiscard]] double mean_over(const DataLoader& batches, const Objective& objective) const {
+    const NoGrad no_grad;
+    detail::MeanOverRows mean;
+    for (const auto& [input, target] : batches) {
+      const auto rows = static_cast<double>(input.shape()[0]);
+      if (rows > 0) mean.add(detail::one_number(objective, input, target).item(), rows);
+    }
+    return sum_over_ranks(mean.total) / sum_over_ranks(mean.rows);
+  }
+
+  const Module& model_;
+  const Objective& loss_;
+  const FitOptions& options_;
+  const Ranks* world_;
+  DataLoader batches_;
+  std::optional<DataLoader> validation_;
+  Objective step_;
+  std::vector<NamedTensor> weights_;
+  detail::FitRecord record_;
+  TrainingState state_;
+};
 
 }  // namespace
 
@@ -113,53 +172,11 @@ History fit(const Module& model, const Optimizer& optimizer, const Objective& lo
   if (!loss) extend::fail("the loss is empty");
   detail::require_at_least("epochs", options.epochs, 0);
   detail::require_at_least("patience", options.patience.value_or(1), 1);
-  const DataLoader batches =
-      batches_of("inputs", data, {options.batch_size, options.shuffle, options.drop_last}, where);
-  std::optional<DataLoader> validation;
-  if (options.validation.input.defined() || options.validation.target.defined()) {
-    validation = batches_of("validation inputs", options.validation, {options.batch_size}, where);
-  } else if (options.patience || options.metric) {
-    extend::fail("patience and metric need rows in validation");
+  detail::require_at_least("checkpoint_every", options.checkpoint_every.value_or(1), 1);
+  if (options.checkpoint_every && options.checkpoint.empty()) {
+    extend::fail("checkpoint_every needs a path in checkpoint");
   }
-
-  const detail::TemporaryMode training(model, true);
-  const Objective step = training_step(optimizer, loss, options);
-  History history;
-  SavedWeights best;
-  for (std::int64_t epoch = 0; epoch < options.epochs; ++epoch) {
-    detail::ProgressLine progress(epoch + 1, options.epochs, batches.size());
-    MeanOverRows mean;
-    for (const Batch& batch : batches) {
-      mean.add(step(batch.input, batch.target), batch);
-      if (!std::isfinite(mean.value())) {
-        best.restore();
-        extend::fail(
-            "the loss became {} in epoch {}. Look for NaN in the data, lower the learning rate, or "
-            "set max_grad_norm",
-            mean.value(), epoch + 1);
-      }
-      if (options.progress) progress.advance(mean.value());
-    }
-    history.loss.push_back(mean.value());
-    const std::string remarks =
-        validation ? validate(model, loss, options.metric, *validation, history) : "";
-    if (options.progress) progress.finish(mean.value(), remarks);
-    if (options.schedule) options.schedule->step();
-    if (!validation) continue;
-
-    const std::vector<double>& losses = history.validation_loss;
-    if (history.best_epoch < 0 ? !std::isnan(losses.back())
-                               : losses.back() < losses[history.best_epoch]) {
-      history.best_epoch = epoch;
-      if (options.patience) best = SavedWeights(model);
-    }
-    if (options.patience && epoch - history.best_epoch >= *options.patience) break;
-  }
-  best.restore();
-  if (options.progress && options.patience && history.best_epoch >= 0) {
-    fmt::print("kept the weights of epoch {}\n", history.best_epoch + 1);
-  }
-  return history;
+  return Fitting(model, optimizer, loss, data, options, where).run();
 }
 
 }  // namespace gradus::nn

@@ -19,8 +19,8 @@ class ProgressLine {
       : title_(fmt::format("epoch {:{}}/{}", epoch, fmt::formatted_size("{}", epochs), epochs)),
         steps_(steps) {}
 
-  void advance(double mean_loss) {
-    ++done_;
+  void advance(std::int64_t steps_done, double mean_loss) {
+    done_ = steps_done;
     if (on_terminal_ && filled(done_) > filled(done_ - 1)) print(mean_loss, "");
   }
 

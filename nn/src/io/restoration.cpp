@@ -25,20 +25,23 @@ std::vector<nn::NamedTensor> leaves_of(const nn::Module& model, const std::strin
   return leaves;
 }
 
-void Restoration::match(std::span<const nn::NamedTensor> leaves) {
+void Restoration::match(std::span<const nn::NamedTensor> leaves, bool may_widen) {
   std::unordered_map<const void*, nn::NamedTensor> found;  // by leaf
   for (const auto& [name, leaf] : leaves) {
     const auto entry = saved_.extract(name);
     if (!entry) continue;
-    const Tensor value = fitted(name, entry.mapped(), leaf);
+    const Tensor value = fitted(name, entry.mapped(), leaf, may_widen);
     const auto [first, is_new] = found.insert({extend::identity(leaf), {name, value}});
     const Tensor& earlier = first->second.tensor;
     if (!value.defined() || !earlier.defined()) continue;
     if (is_new) {
-      add_write([target = leaf, value] { target.assign(value); });
+      writes_.emplace_back([target = leaf, value] {
+        extend::convert_in_place(target, value.dtype());
+        target.assign(value);
+      });
     } else if (!all((value == earlier) | (isnan(value) & isnan(earlier)))) {
-      add_misfit(fmt::format("{} is tied to {}, but their saved values differ", excerpt(name),
-                             excerpt(first->second.name)));
+      misfits_.push_back(fmt::format("{} is tied to {}, but their saved values differ",
+                                     excerpt(name), excerpt(first->second.name)));
     }
   }
   for (const auto& [name, leaf] : leaves) {
@@ -46,16 +49,36 @@ void Restoration::match(std::span<const nn::NamedTensor> leaves) {
   }
 }
 
+void Restoration::match(const std::string& prefix, const nn::Resumable& state) {
+  const TensorMap saved = take_all(prefix);
+  if (saved.empty()) {
+    for (const auto& entry : state.save()) missing_.push_back(prefix + entry.first);
+    return;
+  }
+  try {
+    // The cause becomes a line of a longer message, which names the call and its place.
+    const extend::Callback callback;
+    const std::string part = prefix.substr(0, prefix.size() - 1);
+    const extend::Call call(part.c_str(), Location());
+    writes_.push_back(state.prepare(saved));
+  } catch (const Error& error) {
+    misfits_.emplace_back(error.what());
+  }
+}
+
 // `value` in the dtype and on the device of `leaf`, or no tensor if it is a misfit.
-Tensor Restoration::fitted(const std::string& name, const Tensor& value, const Tensor& leaf) {
+Tensor Restoration::fitted(const std::string& name, const Tensor& value, const Tensor& leaf,
+                           bool may_widen) {
   // Integers in the place of floats are quantised weights, which mean nothing without their scales.
   const bool converts =
       is_floating(leaf.dtype()) ? is_floating(value.dtype()) : value.dtype() <= leaf.dtype();
   if (converts && value.shape() == leaf.shape()) {
-    return detach(value).to(leaf.dtype()).to(leaf.device());
+    return detach(value)
+        .to(may_widen ? std::max(leaf.dtype(), value.dtype()) : leaf.dtype())
+        .to(leaf.device());
   }
-  add_misfit(fmt::format("{} was saved as {} {}, but is {} {} here", excerpt(name), value.dtype(),
-                         value.shape(), leaf.dtype(), leaf.shape()));
+  misfits_.push_back(fmt::format("{} was saved as {} {}, but is {} {} here", excerpt(name),
+                                 value.dtype(), value.shape(), leaf.dtype(), leaf.shape()));
   return {};
 }
 
@@ -72,9 +95,9 @@ nn::LoadResult Restoration::finish(std::string_view heading, nn::LoadOptions opt
   nn::LoadResult result{.missing_keys = missing_};
   for (const auto& entry : saved_) result.unexpected_keys.push_back(entry.first);
   if (options.strict) {
-    for (const std::string& name : missing_) add_misfit(excerpt(name) + " was not saved");
+    for (const std::string& name : missing_) misfits_.push_back(excerpt(name) + " was not saved");
     for (const std::string& name : result.unexpected_keys) {
-      add_misfit(excerpt(name) + " was saved, but has no place here");
+      misfits_.push_back(excerpt(name) + " was saved, but has no place here");
     }
   }
   if (!misfits_.empty()) {

@@ -2,6 +2,7 @@
 #include <gradus/extend.hpp>
 #include <gradus/io/weights.hpp>
 
+#include "io/checkpoint_format.hpp"
 #include "io/restoration.hpp"
 
 namespace gradus::nn {
@@ -39,6 +40,9 @@ LoadResult load(const Module& model, const std::filesystem::path& path, LoadOpti
   const extend::Call call("load", where);
   Metadata metadata;
   TensorMap values = load_safetensors(path, metadata);
+  if (detail::take_checkpoint_mark(metadata, path)) {
+    values = detail::Restoration(std::move(values)).take_all("model.");
+  }
   LoadResult result =
       restore_model(model, std::move(values), options, fmt::format("\"{}\"", path.string()));
   result.metadata = std::move(metadata);

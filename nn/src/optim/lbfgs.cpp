@@ -11,6 +11,7 @@
 
 #include "checks.hpp"
 #include "optim/line_search.hpp"
+#include "saved_values.hpp"
 
 namespace gradus::nn {
 namespace {
@@ -138,6 +139,44 @@ struct LBFGS::Memory {
     }
   }
 
+  // Rows of `size` numbers: one for each secant, and one for the last move if there has been any.
+  [[nodiscard]] TensorMap saved(std::int64_t size) const {
+    std::vector<Tensor> moves, gradients;
+    std::vector<double> curvatures;
+    for (const Secant& each : secants) {
+      moves.push_back(each.move);
+      gradients.push_back(each.change);
+      curvatures.push_back(each.curvature);
+    }
+    const auto rows = [&](const std::vector<Tensor>& list) {
+      return list.empty() || !list[0].defined() ? zeros({0, size}, f64) : stack(list);
+    };
+    return {{"moves", rows(moves)},
+            {"gradient_changes", rows(gradients)},
+            {"curvatures", from_span(curvatures, {curvatures.size()})},
+            {"last_move", rows({last_move})},
+            {"last_gradient", rows({last_gradient})}};
+  }
+
+  static Memory loaded(const TensorMap& saved, std::int64_t size, Device device,
+                       std::int64_t history_size) {
+    const auto rows = [&](const char* name, std::int64_t count) {
+      return detail::saved_tensor(saved, name, f64, {count, size}).to(device);
+    };
+    const auto curvatures =
+        detail::saved_tensor(saved, "curvatures", f64, {detail::any_size}).to_vector<double>();
+    const std::int64_t count = std::ssize(curvatures);
+    const Tensor moves = rows("moves", count), changes = rows("gradient_changes", count);
+    Memory memory;
+    for (std::int64_t i = std::max<std::int64_t>(count - history_size, 0); i < count; ++i) {
+      memory.secants.push_back({moves[i], changes[i], curvatures[i]});
+    }
+    if (rows("last_move", detail::any_size).shape()[0] == 0) return memory;
+    memory.last_move = rows("last_move", 1)[0];
+    memory.last_gradient = rows("last_gradient", 1)[0];
+    return memory;
+  }
+
   std::deque<Secant> secants;
   Tensor last_move, last_gradient;
 };
@@ -168,6 +207,17 @@ Tensor LBFGS::step(const std::function<Tensor()>& closure, Location where) const
   }
   *memory_ = std::move(memory);
   return objective.first_loss;
+}
+
+std::optional<Resumable> LBFGS::history() const {
+  std::int64_t size = 0;
+  for (const Tensor& each : parameters()) size += each.numel();
+  const auto prepare = [*this, size](const TensorMap& saved) -> Resumable::Commit {
+    const Memory loaded =
+        Memory::loaded(saved, size, parameters()[0].device(), options_.history_size);
+    return [memory = memory_, loaded] { *memory = loaded; };
+  };
+  return Resumable{[memory = memory_, size] { return memory->saved(size); }, prepare};
 }
 
 void LBFGS::update(std::size_t /*index*/, const Tensor& /*parameter*/, const Tensor& /*lr*/) const {

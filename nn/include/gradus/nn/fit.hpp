@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <gradus/nn/data.hpp>
 #include <gradus/nn/module.hpp>
@@ -31,6 +32,19 @@ struct FitOptions {
   std::optional<double> max_grad_norm{};  ///< For `clip_grad_norm_`, before each step.
   bool compile = true;   ///< Turn it off for a loss that reads values or has side effects in C++.
   bool progress = true;  ///< Prints a line for each epoch.
+
+  /// A file that is saved after each epoch. If it is there already, the run goes on from it, with
+  /// the same bits as an unbroken one, unless `resume` is off.
+  std::filesystem::path checkpoint{};
+  std::optional<std::int64_t> checkpoint_every{};  ///< Saves after every so many steps too.
+  bool resume = true;
+  Metadata metadata{};  ///< For the checkpoint to carry.
+
+  /// Is asked after each step. If it says yes, `fit` saves the checkpoint and returns.
+  std::function<bool()> stop{};
+
+  /// Trains on several processes: each takes a share of every batch, and rank 0 prints and saves.
+  const Ranks* world = nullptr;
 };
 
 /// What `fit` measured in each epoch. The validation's lists are empty if there was none.
@@ -38,15 +52,16 @@ struct History {
   std::vector<double> loss;  ///< The mean over the epoch's rows, each as it was trained on.
   std::vector<double> validation_loss, metric;
   std::int64_t best_epoch = -1;  ///< The index of the lowest validation loss.
+  bool stopped = false;          ///< Whether `stop` ended the run.
 };
 
 /// Trains `model` on minibatches of `data`, with a step of `optimizer` against each one's `loss`:
 ///
-///     nn::fit(model, optimizer, [&](auto x, auto y) { return nn::mse_loss(model(x), y); }, {x,
-///     y});
+///     auto loss = [&](auto input, auto target) { return nn::mse_loss(model(input), target); };
+///     nn::fit(model, optimizer, loss, {x, y});
 ///
 /// The model is in training mode meanwhile, and gets its own modes back. A loss that is not finite
-/// is an error.
+/// is an error, and its step is not taken.
 History fit(const Module& model, const Optimizer& optimizer, const Objective& loss,
             const Batch& data, const FitOptions& options = {},
             Location where = Location::current());

@@ -35,6 +35,8 @@ class LBFGS : public Optimizer {
   /// and the optimizer are left as they were.
   Tensor step(const std::function<Tensor()>& closure, Location where = Location::current()) const;
 
+  [[nodiscard]] std::optional<Resumable> history() const override;
+
  private:
   struct Memory;
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <gradus/compile.hpp>
 #include <gradus/nn/module.hpp>
+#include <gradus/nn/resumable.hpp>
 #include <gradus/tensor.hpp>
 #include <initializer_list>
 #include <optional>
@@ -70,6 +71,9 @@ class Optimizer {
   /// Every buffer: "lr" and "initial_lr", those of further groups as "lr.1" and so on, and then
   /// those of parameter i under names such as "0.exp_avg".
   [[nodiscard]] const std::vector<NamedTensor>& state() const { return state_; }
+
+  /// For a checkpoint: whatever else it remembers, which has no fixed size and so is no buffer.
+  [[nodiscard]] virtual std::optional<Resumable> history() const { return {}; }
 
  protected:
   /// `name` is a string literal, for error messages. Without a `weight_decay`, no group may have
