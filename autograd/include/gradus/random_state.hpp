@@ -18,4 +18,13 @@ RandomState get_rng_state();
 /// Makes the stream go on from `state`.
 void set_rng_state(RandomState state);
 
+namespace extend {
+
+/// Makes `rand_like` and `randn_like`, and so dropout, draw other numbers in each lane from the
+/// same state. Each of several processes takes its own, and the factories that take a shape still
+/// agree.
+void set_random_lane(std::uint32_t lane);
+
+}  // namespace extend
+
 }  // namespace gradus

@@ -54,12 +54,15 @@ Frame::Frame(const Plan& plan)
       memory_(own_bytes_ + plan.schedule.threads * plan.scratch_bytes),
       runner_(plan.script != nullptr ? plan.script->runner() : nullptr),
       buffers_(plan.program.code.size()),
-      keys_(plan.program.draws) {
+      keys_(plan.program.draws),
+      lanes_(plan.program.draws) {
   std::map<Index, Block> blocks;  // by their place in the arena
   for (ValueId id = 0; id < buffers_.size(); ++id) {
     const Instruction& instruction = plan.program.code[id];
     if (instruction.origin == Origin::constant)
       buffers_[id] = view_of(plan.program.constants[instruction.index]).data;
+    if (instruction.op != nullptr && instruction.op->family == Family::source)
+      lanes_[instruction.attributes[0]] = instruction.attributes[5];
     if (plan.memory.offsets[id] == Memory::elsewhere) continue;
     if (own_bytes_ > 0) {
       buffers_[id] = memory_.data() + plan.memory.offsets[id];
@@ -190,7 +193,7 @@ bool Frame::replay(std::span<const Tensor> arguments, std::span<Node* const> lea
   }
   bind_entries(arguments, leaves);
   bind_outputs(leaves);
-  for (std::uint64_t& key : keys_) key = next_key();
+  for (std::size_t i = 0; i < keys_.size(); ++i) keys_[i] = next_key() ^ lanes_[i];
   run_phases(is_profiling);
   if (runner_ != nullptr) runner_->run(buffers_, keys_, is_profiling);
   commit(leaves, results);

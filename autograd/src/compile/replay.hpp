@@ -50,7 +50,7 @@ class Frame {
   std::unique_ptr<kernels::ScriptRunner> runner_;
   std::vector<Block> blocks_;
   std::vector<std::byte*> buffers_;
-  std::vector<std::uint64_t> keys_;
+  std::vector<std::uint64_t> keys_, lanes_;
   std::vector<Exit> exits_;
   std::vector<std::uint32_t> with_gradients_;  // the leaves whose gradients it reads or writes
   std::vector<std::mutex*> locks_;

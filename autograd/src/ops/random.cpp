@@ -1,8 +1,10 @@
 // The source family: random draws. Each keeps its key among its attributes.
 #include "kernels/random.hpp"
 
+#include <atomic>
 #include <bit>
 #include <gradus/random.hpp>
+#include <gradus/random_state.hpp>
 
 #include "base/random_keys.hpp"
 #include "graph/apply.hpp"
@@ -13,18 +15,21 @@ using namespace detail;
 
 namespace {
 
+std::atomic<Index> random_lane = 0;
+
 struct Draw {
   std::uint64_t key;
   Index low, high;
   View out;
 };
 
-// Attributes: the key, the dtype, two bounds, the device, and the shape.
+// Attributes: the key, the dtype, two bounds, the device, the lane, and the shape. The lane is
+// in the key already, and is there for a replay to put into its own keys.
 class Source final : public Op {
  public:
   constexpr Source(const char* op_name, void (*fill)(const Draw&))
       : Op(op_name, {.family = Family::source,
-                     .attribute_kinds = ".....s",
+                     .attribute_kinds = "......s",
                      .differentiable = false,
                      .chooses_device = true}),
         fill_(fill) {}
@@ -40,17 +45,20 @@ class Source final : public Op {
   }
 
   [[nodiscard]] Tensor draw(const Shape& shape, DType dtype, Device device = cpu, Index low = 0,
-                            Index high = 0) const {
+                            Index high = 0, Index lane = 0) const {
     checked_count(shape);  // a refused draw takes no key
-    std::array<Index, settings + max_rank> attributes{static_cast<Index>(next_key()),
-                                                      static_cast<Index>(dtype), low, high,
-                                                      static_cast<Index>(device)};
+    std::array<Index, settings + max_rank> attributes{static_cast<Index>(next_key()) ^ lane,
+                                                      static_cast<Index>(dtype),
+                                                      low,
+                                                      high,
+                                                      static_cast<Index>(device),
+                                                      lane};
     std::ranges::copy(shape, attributes.begin() + settings);
     return apply(*this, {}, Sizes(attributes).first(settings + shape.rank()));
   }
 
  private:
-  static constexpr std::size_t settings = 5;
+  static constexpr std::size_t settings = 6;
   void (*fill_)(const Draw&);
 };
 
@@ -63,6 +71,8 @@ constexpr Source permutation("randperm",
                              [](const Draw& d) { kernels::fill_permutation(d.key, d.out); });
 
 }  // namespace
+
+void extend::set_random_lane(std::uint32_t lane) { random_lane = lane; }
 
 Tensor rand(const Shape& shape, DType dtype, Location where) {
   const Call call("rand", where);
@@ -79,13 +89,13 @@ Tensor randn(const Shape& shape, DType dtype, Location where) {
 Tensor rand_like(const Tensor& t, Location where) {
   const Call call("rand_like", where);
   require_floating(t.dtype(), "the dtype");
-  return uniform.draw(t.shape(), t.dtype(), t.device());
+  return uniform.draw(t.shape(), t.dtype(), t.device(), 0, 0, random_lane);
 }
 
 Tensor randn_like(const Tensor& t, Location where) {
   const Call call("randn_like", where);
   require_floating(t.dtype(), "the dtype");
-  return normal.draw(t.shape(), t.dtype(), t.device());
+  return normal.draw(t.shape(), t.dtype(), t.device(), 0, 0, random_lane);
 }
 
 Tensor randint(Integer high, const Shape& shape, Location where) {

@@ -45,6 +45,7 @@ class Recorder final : public Interceptor {
   }
 
   [[nodiscard]] bool needs_graph() const { return program_.needs_graph; }
+  Program& program() { return program_; }
 
   Program finish(const TensorList& results) && {
     bool has_tracked_result = false;
@@ -253,6 +254,11 @@ class Recorder final : public Interceptor {
 };
 
 }  // namespace
+
+Program* program_being_recorded() {
+  auto* recorder = dynamic_cast<Recorder*>(modes.interceptor);
+  return recorder != nullptr ? &recorder->program() : nullptr;
+}
 
 Program record(const ListFunction& f, std::span<const Tensor> arguments) {
   Recorder recorder;

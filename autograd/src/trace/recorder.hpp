@@ -11,4 +11,7 @@ namespace gradus::detail {
 // outside changes, not even the random stream.
 Program record(const ListFunction& f, std::span<const Tensor> arguments);
 
+// The program that this thread's ops go straight into, or null.
+Program* program_being_recorded();
+
 }  // namespace gradus::detail
