@@ -14,9 +14,12 @@ include(cmake/viewer.cmake)
 
 add_subdirectory(autograd)
 add_subdirectory(nn)
+if(MPI_CXX_FOUND)
+  add_subdirectory(distributed)
+endif()
 include(cmake/install.cmake)
 
-# A project that embeds Gradus gets the two libraries and nothing else.
+# A project that embeds Gradus gets the libraries and nothing else.
 if(PROJECT_IS_TOP_LEVEL)
   if(BUILD_TESTING)
     enable_testing()

@@ -22,6 +22,10 @@ add_feature_info(gzip ZLIB_FOUND "gzipped files need zlib (zlib1g-dev)")
 find_package(nlohmann_json 3.8 QUIET)
 add_feature_info(safetensors nlohmann_json_FOUND "saving models needs JSON (nlohmann-json3-dev)")
 
+set(MPI_CXX_SKIP_MPICXX ON) # only the C interface is used
+find_package(MPI QUIET COMPONENTS CXX)
+add_feature_info(distributed MPI_CXX_FOUND "gradus::distributed needs MPI (libopenmpi-dev)")
+
 if(GRADUS_CUDA)
   find_package(CUDAToolkit 13 REQUIRED)
   find_path(GRADUS_CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS} REQUIRED)

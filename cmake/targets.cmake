@@ -11,9 +11,14 @@ function(gradus_check_target target)
   endif()
 endfunction()
 
-# The library gradus::<name>, from the calling folder's src/ and include/.
+# The library gradus::<name>, from the calling folder's src/ and include/. EXPORT names another
+# export set for it.
 function(gradus_add_library name)
   set(target gradus_${name})
+  cmake_parse_arguments(PARSE_ARGV 1 its "" EXPORT "")
+  if(NOT its_EXPORT)
+    set(its_EXPORT gradus-targets)
+  endif()
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/src/kernels/cuda/") # cuda.cmake adds those
   add_library(${target} ${sources})
@@ -37,7 +42,7 @@ function(gradus_add_library name)
                             <unordered_map> <gradus/extend.hpp>)
   gradus_check_target(${target})
   if(GRADUS_INSTALL)
-    install(TARGETS ${target} EXPORT gradus-targets)
+    install(TARGETS ${target} EXPORT ${its_EXPORT})
     install(DIRECTORY include/ TYPE INCLUDE)
   endif()
 endfunction()

@@ -1,5 +1,6 @@
 // Checks, draws and trains a 784-256-128-10 network on Fashion-MNIST.
 // Usage: fashion_mnist [DATA_FOLDER [SEED]]. Where there is no data set, it learns spirals instead.
+// Under mpirun, the ranks share every batch.
 #include <fmt/core.h>
 
 #include <charconv>
@@ -7,9 +8,14 @@
 #include <filesystem>
 #include <gradus/io.hpp>
 #include <gradus/nn.hpp>
+#include <gradus/nn/ranks.hpp>
 #include <numbers>
 #include <stdexcept>
 #include <string>
+
+#if __has_include(<gradus/distributed.hpp>)
+#include <gradus/distributed.hpp>
+#endif
 
 using namespace gradus;
 namespace fs = std::filesystem;
@@ -49,9 +55,10 @@ Problem load_problem(const fs::path& folder) {
   if (fs::exists(find_file(folder, "train-images-idx3-ubyte"))) {
     return {"Fashion-MNIST", read_images(folder, "train"), read_images(folder, "t10k"), 10};
   }
-  fmt::print("Fashion-MNIST (Debian's dataset-fashion-mnist) is not in {}.\n", folder.string());
-  fmt::print("Training on generated spirals instead.\n\n");
-  return {"Spirals", make_spirals(12000, 3), make_spirals(2000, 3), 3};
+  return {
+      fmt::format("Fashion-MNIST (Debian's dataset-fashion-mnist) is not in {}.\nSpirals instead",
+                  folder.string()),
+      make_spirals(12000, 3), make_spirals(2000, 3), 3};
 }
 
 // Compares backpropagation with finite differences on a few rows, and draws the network and the
@@ -79,7 +86,7 @@ void check_and_draw(const nn::Module& model, const nn::Batch& data) {
   }
 }
 
-void train(const nn::Module& model, const nn::Batch& data) {
+void train(const nn::Module& model, const nn::Batch& data, const nn::Ranks* world) {
   const nn::Adam optimizer(model.parameters(), {.lr = first_lr});
   const auto loss = [&](const Tensor& x, const Tensor& labels) {
     return nn::cross_entropy(model(x), labels);
@@ -88,7 +95,8 @@ void train(const nn::Module& model, const nn::Batch& data) {
   nn::fit(model, optimizer, loss, data,
           {.epochs = epochs,
            .batch_size = batch_size,
-           .schedule = nn::CosineAnnealingLR(optimizer, epochs)});
+           .schedule = nn::CosineAnnealingLR(optimizer, epochs),
+           .world = world});
 }
 
 double accuracy(const nn::Module& model, const nn::Batch& data) {
@@ -106,6 +114,29 @@ std::uint64_t parse_seed(const std::string& text) {
   return seed;
 }
 
+void run(const fs::path& folder, const nn::Ranks* world) {
+  const Problem problem = load_problem(folder);
+  const Shape shape = problem.train.input.shape();
+  const nn::MLP model({shape[1], 256, 128, problem.classes}, nn::ReLU{});
+  const Device device = is_available(cuda) ? cuda : cpu;
+  const bool reports = world == nullptr || world->rank() == 0;
+  if (reports) {
+    fmt::print("{}: {} rows to train on, {} to test\n", problem.name, shape[0],
+               problem.test.target.numel());
+    fmt::print("{}\n{} parameters; {} kernels; threads: {}\n\n", model, model.parameter_count(),
+               simd_target(), get_num_threads());
+    check_and_draw(model, problem.train);
+    fmt::print("training on {}; ranks: {}\n", device, world != nullptr ? world->size() : 1);
+  }
+
+  const auto moved = [&](const nn::Batch& data) {
+    return nn::Batch{data.input.to(device), data.target.to(device)};
+  };
+  model.to(device);
+  train(model, moved(problem.train), world);
+  if (reports) fmt::print("\ntest accuracy {:.4f}\n", accuracy(model, moved(problem.test)));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -113,25 +144,13 @@ int main(int argc, char** argv) try {
     throw std::runtime_error("usage: fashion_mnist [DATA_FOLDER [SEED]]");
   }
   manual_seed(argc > 2 ? parse_seed(argv[2]) : 0);
-  const Problem problem = load_problem(argc > 1 ? argv[1] : "/usr/share/datasets/fashion-mnist");
-  const Shape shape = problem.train.input.shape();
-  fmt::print("{}: {} rows to train on, {} to test\n", problem.name, shape[0],
-             problem.test.target.numel());
-
-  const nn::MLP model({shape[1], 256, 128, problem.classes}, nn::ReLU{});
-  fmt::print("{}\n{} parameters; {} kernels; threads: {}\n\n", model, model.parameter_count(),
-             simd_target(), get_num_threads());
-
-  check_and_draw(model, problem.train);
-
-  const Device device = is_available(cuda) ? cuda : cpu;
-  const auto moved = [&](const nn::Batch& data) {
-    return nn::Batch{data.input.to(device), data.target.to(device)};
-  };
-  fmt::print("training on {}\n", device);
-  model.to(device);
-  train(model, moved(problem.train));
-  fmt::print("\ntest accuracy {:.4f}\n", accuracy(model, moved(problem.test)));
+  const fs::path folder = argc > 1 ? argv[1] : "/usr/share/datasets/fashion-mnist";
+#if __has_include(<gradus/distributed.hpp>)
+  const World world;
+  run(folder, &world);
+#else
+  run(folder, nullptr);
+#endif
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -20,7 +20,7 @@ endfunction()
 if(GRADUS_INSTALL)
   add_consumer_test("a program builds and runs against the installed package" installed)
 endif()
-add_consumer_test("FetchContent brings the two libraries and nothing else" fetched)
+add_consumer_test("FetchContent brings the libraries and nothing else" fetched)
 
 # Never built here: it only tells clang-tidy and editors how the consumer is compiled.
 add_library(consumer_source OBJECT EXCLUDE_FROM_ALL consumer/consumer.cpp)

@@ -1,3 +1,7 @@
 gradus_add_program(gradus_steps gradus_steps.cpp)
 gradus_add_program(transforms transforms.cpp)
 gradus_add_program(latency latency.cpp)
+if(TARGET gradus_distributed)
+  gradus_add_program(ranks ranks.cpp)
+  target_link_libraries(ranks PRIVATE gradus::distributed)
+endif()
