@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <exception>
+#include <thread>
 
 #include "base/error.hpp"
 
@@ -50,26 +51,49 @@ class Account {
 
 constinit thread_local Account account;
 
-bool run_on_team(int parts, void (*run)(const void*, int), const void* context) {
+// Where the team meets between stages. OpenMP's own barrier costs a system call.
+class alignas(64) Meeting {
+ public:
+  void wait_for(int arrivals) {
+    ++arrived_;
+    for (int looks = 0; arrived_.load(std::memory_order_acquire) < arrivals; ++looks) {
+      if (looks > patience) std::this_thread::yield();
+    }
+  }
+
+ private:
+  static constexpr int patience = 1 << 16;
+
+  std::atomic<int> arrived_ = 0;
+};
+
+bool run_on_team(int stages, int parts, detail::RunStage run, const void* context) {
   if (parts == 1 || omp_in_parallel() != 0) return false;
   const auto start = Clock::now();
   if (account.is_paused(start)) return false;
 
   std::exception_ptr failure;
-  auto fastest_part = Clock::duration::max().count();
-#pragma omp parallel for num_threads(parts) schedule(static) reduction(min : fastest_part)
-  for (int part = 0; part < parts; ++part) {
-    const auto part_start = Clock::now();
-    try {
-      run(context, part);
-    } catch (...) {
-#pragma omp critical(gradus_failure)
-      failure = std::current_exception();
+  std::atomic<bool> has_failed = false;
+  Meeting meeting;
+  auto least_work = Clock::duration::max().count();
+#pragma omp parallel num_threads(parts) reduction(min : least_work)
+  {
+    const int team = omp_get_num_threads();
+    least_work = 0;
+    for (int stage = 0; stage < stages; ++stage) {
+      if (stage > 0) meeting.wait_for(stage * team);
+      const auto stage_start = Clock::now();
+      try {
+        for (int part = omp_get_thread_num(); part < parts && !has_failed; part += team)
+          run(context, stage, part);
+      } catch (...) {
+        if (!has_failed.exchange(true)) failure = std::current_exception();
+      }
+      least_work += (Clock::now() - stage_start).count();
     }
-    fastest_part = std::min(fastest_part, (Clock::now() - part_start).count());
   }
   const auto end = Clock::now();
-  account.book(parts * Clock::duration(fastest_part) - (end - start), end);
+  account.book(parts * Clock::duration(least_work) - (end - start), end);
   if (failure) std::rethrow_exception(failure);
   return true;
 }
@@ -94,11 +118,13 @@ void set_num_threads(int count, Location where) {
   chosen_threads = count;
 }
 
-void detail::run_parts(int parts, void (*run)(const void*, int), const void* context) {
+void detail::run_stages(int stages, int parts, RunStage run, const void* context) {
 #ifdef _OPENMP
-  if (run_on_team(parts, run, context)) return;
+  if (run_on_team(stages, parts, run, context)) return;
 #endif
-  for (int part = 0; part < parts; ++part) run(context, part);
+  for (int stage = 0; stage < stages; ++stage) {
+    for (int part = 0; part < parts; ++part) run(context, stage, part);
+  }
 }
 
 }  // namespace gradus

@@ -14,14 +14,23 @@ inline constexpr Index work_per_thread = 32768;
 constexpr Index divide_up(Index a, Index b) { return (a + b - 1) / b; }
 constexpr Index round_up(Index a, Index b) { return divide_up(a, b) * b; }
 
-// Calls `run(context, part)` for each part, on as many threads if they are to be had.
-void run_parts(int parts, void (*run)(const void* context, int part), const void* context);
+using RunStage = void (*)(const void* context, int stage, int part);
+void run_stages(int stages, int parts, RunStage run, const void* context);
 
+// Calls `run(stage, part)` for each part, on as many threads if they are to be had. A stage starts
+// when all parts of the one before are done.
+template <class Run>
+void run_stages(int stages, int parts, const Run& run) {
+  const auto call = [](const void* context, int stage, int part) {
+    (*static_cast<const Run*>(context))(stage, part);
+  };
+  run_stages(stages, parts, call, &run);
+}
+
+// The same with one stage.
 template <class Run>
 void run_parts(int parts, const Run& run) {
-  run_parts(
-      parts, [](const void* context, int part) { (*static_cast<const Run*>(context))(part); },
-      &run);
+  run_stages(1, parts, [&run](int /*stage*/, int part) { run(part); });
 }
 
 // Calls `body(begin, end)` on ranges that cover [0, count) and start at multiples of `unit`. `work`

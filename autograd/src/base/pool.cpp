@@ -7,6 +7,10 @@
 
 #include "base/error.hpp"
 
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
 namespace gradus::detail::pool {
 namespace {
 
@@ -52,6 +56,15 @@ struct ThreadPool {
   std::size_t bytes = 0;
 };
 
+// Large pages make the first touch of a block cheaper, and spread it evenly over the caches.
+void ask_for_large_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t bytes) {
+#ifdef __linux__
+  constexpr std::size_t large_page = std::size_t{2} << 20;
+  if (std::align(large_page, large_page, block, bytes) != nullptr)
+    madvise(block, bytes / large_page * large_page, MADV_HUGEPAGE);
+#endif
+}
+
 }  // namespace
 
 constinit thread_local FreeLists* free_lists = &no_lists;
@@ -68,6 +81,7 @@ void* allocate_from_system(SizeClass size) {
     if (block != nullptr) pool->make_room(size);
   }
   if (block == nullptr) fail("out of memory: cannot allocate {} bytes", bytes_of(size));
+  ask_for_large_pages(block, bytes_of(size));
   return block;
 }
 

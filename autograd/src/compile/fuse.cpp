@@ -5,6 +5,7 @@
 #include <numeric>
 #include <queue>
 
+#include "compile/rewrite.hpp"
 #include "kernels/functions.hpp"
 #include "ops/pointwise_family.hpp"
 
@@ -146,9 +147,7 @@ std::optional<Elementwise> as_elementwise(const Program& program, ValueId id) {
   }
   if (!is_floating(dtype)) return std::nullopt;
   if (is_conversion(op)) return Elementwise{function_of<formulas::Same>, dtype, 1};
-  if (op.family == Family::bilinear && instruction.inputs.size() == 2 &&
-      instruction.device == cpu && instruction.shape[-1] >= wide_outer_product &&
-      program.code[instruction.inputs[0]].shape[-1 - instruction.attributes[0]] == 1) {
+  if (is_outer_product(program, id) && instruction.shape[-1] >= wide_outer_product) {
     return Elementwise{function_of<formulas::Mul>, dtype, 1};
   }
   return std::nullopt;

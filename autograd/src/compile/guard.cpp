@@ -34,11 +34,7 @@ bool find_leaves(const Program& program, std::span<const Tensor> arguments,
     const Leaf& leaf = program.leaves[i];
     Node* node = leaves[i] =
         Access::node(leaf.captured.defined() ? leaf.captured : arguments[leaf.argument]);
-    bool has_gradient = false;
-    if (node->role == Role::variable) {
-      const std::lock_guard guard(node->annex->gradient_lock);
-      has_gradient = node->annex->gradient.defined();
-    }
+    const bool has_gradient = node->role == Role::variable && node->annex->gradient.exists();
     if (node->tracked != leaf.tracked || node->value.dtype != leaf.dtype ||
         node->value.device != leaf.device || has_gradient != leaf.has_gradient ||
         node->has_hooks() != leaf.has_hooks) {

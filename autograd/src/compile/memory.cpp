@@ -82,7 +82,7 @@ std::vector<bool> find_overwrites(const Program& program, const Placement& place
   std::vector<bool> overwrites;
   for (const Output& output : program.outputs) {
     overwrites.push_back(false);
-    if (output.kind == Output::result || output.value == no_value) continue;
+    if (!output.replaces_tensor() || output.value == no_value) continue;
     // A device's script sees to its own outputs. It runs last, and may still fail.
     overwrites.back() = program.code[output.value].device != cpu;
     if (uses_device) continue;

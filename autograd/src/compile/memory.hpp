@@ -6,6 +6,7 @@
 namespace gradus::detail {
 
 struct Memory {
+  Memory() = default;
   Memory(const Program& program, const Placement& placement, const Fusion& fusion,
          const Schedule& schedule);
 

@@ -1,6 +1,8 @@
 // Runs one op by its own kernel.
 #include "compile/task.hpp"
 #include "kernels/gemm.hpp"
+#include "kernels/reduce_loops.hpp"
+#include "ops/broadcast.hpp"
 
 namespace gradus::detail {
 namespace {
@@ -76,6 +78,7 @@ class ProductTask final : public Task {
                 {nullptr, 0, 1},
                 {nullptr, c.strides[0], 1}};
     if (all.size() > 3) bias_.emplace(all[2]);
+    routine_ = kernels::routine_for(product_);
   }
 
   void run(const Workspace& workspace) const override {
@@ -84,13 +87,33 @@ class ProductTask final : public Task {
     product.b.data = reinterpret_cast<T*>(b_.in(workspace));
     product.c.data = reinterpret_cast<T*>(c_.in(workspace));
     if (bias_) product.start.data = reinterpret_cast<T*>(bias_->in(workspace));
-    kernels::gemm(product);
+    routine_(product);
   }
 
  private:
   Address a_, b_, c_;
   std::optional<Address> bias_;
   kernels::Gemm<T> product_;
+  kernels::GemmRoutine<T> routine_;
+};
+
+// So does a sum that is already in the form of its kernel.
+class SumTask final : public Task {
+ public:
+  SumTask(const Placed& in, kernels::Slabs slabs, const Placed& out)
+      : in_(in),
+        out_(out),
+        slabs_(slabs),
+        loop_(kernels::slab_loop(kernels::Reducer::sum, out.layout.dtype)) {}
+
+  void run(const Workspace& workspace) const override {
+    loop_(in_.in(workspace), slabs_, out_.in(workspace));
+  }
+
+ private:
+  Address in_, out_;
+  kernels::Slabs slabs_;
+  kernels::SlabLoop loop_;
 };
 
 }  // namespace
@@ -103,6 +126,13 @@ std::unique_ptr<Task> op_task(const Lowering& from, const Kernel& kernel, Share 
       std::ranges::all_of(all, has_elements) && (all.size() == 3 || all[2].view().dense)) {
     if (instruction.dtype == f32) return std::make_unique<ProductTask<float>>(all);
     if (instruction.dtype == f64) return std::make_unique<ProductTask<double>>(all);
+  }
+  if (is_sum(*instruction.op) && is_floating(instruction.dtype) && has_elements(all[0]) &&
+      all[0].view().dense) {
+    Layout rest = all[0].layout;
+    Axes axes = Reduction::from(instruction.attributes).axes;
+    const kernels::Slabs slabs = kernels::take_last_group(rest, axes);
+    if (axes == 0) return std::make_unique<SumTask>(all[0], slabs, all[1]);
   }
   return std::make_unique<OpTask>(instruction, std::move(all));
 }

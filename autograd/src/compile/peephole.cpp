@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "formulas/formulas.hpp"
+#include "kernels/functions.hpp"
 
 namespace gradus::detail {
 namespace {
@@ -45,15 +45,29 @@ class Matcher {
 
   template <class F, class Left, class Right>
   bool fits(formulas::Of<F, Left, Right> /*tree*/, ValueId member, Match& match) const {
-    if (function_of(member) != kernels::Function{formulas::AllFormulas::position<F>}) return false;
-    if (!input_fits(Left{}, member, 0, match)) return false;
-    if constexpr (!std::is_void_v<Right>) return input_fits(Right{}, member, 1, match);
-    return true;
+    if (function_of(member) != kernels::function_of<F>) return false;
+    if constexpr (std::is_void_v<Right>) {
+      return input_fits(Left{}, member, 0, match);
+    } else {
+      const auto fit_from = [&](std::size_t first) {
+        Match longer = match;
+        if (!input_fits(Left{}, member, first, longer) ||
+            !input_fits(Right{}, member, 1 - first, longer)) {
+          return false;
+        }
+        match = std::move(longer);
+        return true;
+      };
+      constexpr bool commutes = std::is_same_v<F, formulas::Add> ||
+                                std::is_same_v<F, formulas::Mul> ||
+                                std::is_same_v<F, formulas::ChainProduct>;
+      return fit_from(0) || (commutes && fit_from(1));
+    }
   }
 
   template <class Tree>
   bool input_fits(Tree tree, ValueId member, std::size_t i, Match& match) const {
-    if constexpr (std::is_same_v<Tree, formulas::Any>) {
+    if constexpr (std::is_base_of_v<formulas::Any, Tree>) {
       match.operands.push_back({member, i});
       return true;
     } else {

@@ -2,6 +2,7 @@
 #include "compile/plan.hpp"
 
 #include "base/parallel.hpp"
+#include "compile/partial_sums.hpp"
 #include "compile/simplify.hpp"
 #include "kernels/tiles.hpp"
 
@@ -14,31 +15,49 @@ std::unique_ptr<Task> make_task(const Lowering& from, const Kernel& kernel, Shar
                                       : op_task(from, kernel, share);
 }
 
+// Starting the team costs much more than a meeting, so it stays for as long as it has work ahead.
+void gather_teams(std::vector<Phase>& phases) {
+  const auto is_worth_team = [](const Phase& phase) {
+    return phase.tasks.size() > 1 && phase.work >= work_per_thread / 2;
+  };
+  for (auto first = std::ranges::find_if(phases, is_worth_team); first != phases.end();) {
+    auto end = std::ranges::find_if(first, phases.end(), &Phase::needs_caller);
+    while (!is_worth_team(end[-1])) --end;
+    first->team_stays = static_cast<int>(end - first);
+    first = std::find_if(end, phases.end(), is_worth_team);
+  }
+}
+
 }  // namespace
 
 Plan::Plan(const Program& recorded, int most_threads)
     : program(simplify(recorded)),
       placement(program),
       fusion(program, placement),
-      schedule(program, placement, fusion, most_threads),
-      memory(program, placement, fusion, schedule),
-      script(device_script(program, placement)),
-      nanoseconds(fusion.kernels.size()) {
+      schedule(program, placement, fusion, most_threads) {
+  if (make_partial_sums(program, placement, fusion, schedule)) {
+    placement = Placement(program);
+    fusion = Fusion(program, placement);
+    schedule = Schedule(program, placement, fusion, schedule.threads);
+  }
+  memory = Memory(program, placement, fusion, schedule);
+  script = device_script(program, placement);
+  nanoseconds = std::vector<std::atomic<std::int64_t>>(fusion.kernels.size());
+
   const int threads = schedule.threads;
   std::uint32_t current = no_value;
-  Index work = 0;
   for (const std::uint32_t kernel : schedule.order) {
     const Slot& slot = schedule.slots[kernel];
     if (std::exchange(current, slot.phase) != slot.phase) {
       phases.emplace_back().tasks.resize(slot.is_on_team() ? threads : 1);
-      work = 0;
     }
-    work += slot.work;
-    phases.back().is_worth_threads = slot.is_on_team() && work >= work_per_thread / 2;
+    phases.back().work += slot.work;
+    phases.back().needs_caller =
+        phases.back().needs_caller || (slot.needs_caller && !slot.is_on_team());
 
     for (int thread = 0; thread < threads; ++thread) {
       if (slot.thread != thread && slot.thread != Slot::split) continue;
-      const Share rows{slot.axis, slot.rows * thread / threads, slot.rows * (thread + 1) / threads};
+      const Share rows = Share::of(slot.axis, slot.rows, thread, threads);
       auto task = make_task({program, placement, fusion}, fusion.kernels[kernel],
                             slot.thread == thread ? Share() : rows);
       task->kernel = kernel;
@@ -47,6 +66,7 @@ Plan::Plan(const Program& recorded, int most_threads)
       phases.back().tasks[thread].push_back(std::move(task));
     }
   }
+  gather_teams(phases);
   for (ValueId id = 0; id < program.code.size(); ++id) {
     const Origin origin = program.code[id].origin;
     if (origin != Origin::computed && origin != Origin::constant) entries.push_back(id);

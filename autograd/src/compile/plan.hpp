@@ -10,7 +10,11 @@ namespace gradus::detail {
 
 struct Phase {
   std::vector<std::vector<std::unique_ptr<Task>>> tasks;  // by thread
-  bool is_worth_threads = false;
+  Index work = 0;
+  bool needs_caller = false;  // it runs a user's code, or starts threads of its own
+
+  // If the team starts here: for how many phases it stays together. Otherwise 0.
+  int team_stays = 0;
 };
 
 struct Plan {

@@ -21,7 +21,7 @@ constexpr Index least_borrowed = Index{4} << 20;
 
 // The node that an output replaces, if its elements can be written with nobody else seeing that.
 Node* overwritable(Node& leaf, Output::Kind kind, const Layout& layout) {
-  Node* node = kind == Output::leaf ? &leaf : Access::node(leaf.annex->gradient);
+  Node* node = kind == Output::leaf ? &leaf : Access::node(leaf.annex->gradient.peek());
   if (node == nullptr || node->value.dtype != layout.dtype || node->value.device != layout.device)
     return nullptr;
   if (kind == Output::leaf) return node->storage.is_shared() ? nullptr : node;
@@ -33,7 +33,7 @@ Node* overwritable(Node& leaf, Output::Kind kind, const Layout& layout) {
 class AllLocked {
  public:
   explicit AllLocked(std::vector<std::mutex*>& locks) : locks_(locks) {
-    std::ranges::sort(locks);
+    if (!std::ranges::is_sorted(locks)) std::ranges::sort(locks);
     for (std::mutex* lock : locks) lock->lock();
   }
   ~AllLocked() {
@@ -91,7 +91,7 @@ Frame::Frame(const Plan& plan)
       leaves.insert(plan.program.code[id].index);
   }
   for (const Output& output : plan.program.outputs) {
-    if (output.kind == Output::gradient) leaves.insert(output.index);
+    if (output.kind == Output::gradient || output.kind == Output::row) leaves.insert(output.index);
   }
   with_gradients_.assign(leaves.begin(), leaves.end());
 }
@@ -102,7 +102,7 @@ void Frame::bind_entries(std::span<const Tensor> arguments, std::span<Node* cons
     const Node* node = entry.origin == Origin::argument ? Access::node(arguments[entry.index])
                        : entry.origin == Origin::leaf
                            ? leaves[entry.index]
-                           : Access::node(leaves[entry.index]->annex->gradient);
+                           : Access::node(leaves[entry.index]->annex->gradient.get());
     if (!node->value.dense || node->storage.is_borrowed()) {
       const View& dense =
           view_of(held_.emplace_back(make_tensor(Layout(entry.dtype, entry.shape, entry.device))));
@@ -117,7 +117,7 @@ void Frame::bind_entries(std::span<const Tensor> arguments, std::span<Node* cons
 void Frame::bind_outputs(std::span<Node* const> leaves) {
   for (Exit& exit : exits_) {
     if (exit.buffer == no_value) continue;
-    const bool may = exit.output.kind != Output::result && (exit.may_overwrite || exit.is_in_arena);
+    const bool may = exit.output.replaces_tensor() && (exit.may_overwrite || exit.is_in_arena);
     exit.overwritten =
         may ? overwritable(*leaves[exit.output.index], exit.output.kind, exit.layout) : nullptr;
     if (exit.overwritten == nullptr) exit.fresh = make_tensor(exit.layout);
@@ -125,27 +125,33 @@ void Frame::bind_outputs(std::span<Node* const> leaves) {
   }
 }
 
+void Frame::run_tasks(const Phase& phase, int thread, bool is_profiling) {
+  if (thread >= std::ssize(phase.tasks)) return;
+  std::byte* scratch = memory_.data() + own_bytes_ + thread * plan_.scratch_bytes;
+  const Workspace workspace{buffers_.data(), scratch, keys_.data()};
+  for (const auto& task : phase.tasks[thread]) {
+    if (!is_profiling) {
+      task->run(workspace);
+      continue;
+    }
+    const auto start = std::chrono::steady_clock::now();
+    task->run(workspace);
+    plan_.nanoseconds[task->kernel] +=
+        std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
+  }
+}
+
 void Frame::run_phases(bool is_profiling) {
-  for (const Phase& phase : plan_.phases) {
-    const auto run = [&](int thread) {
-      std::byte* scratch = memory_.data() + own_bytes_ + thread * plan_.scratch_bytes;
-      const Workspace workspace{buffers_.data(), scratch, keys_.data()};
-      for (const auto& task : phase.tasks[thread]) {
-        if (!is_profiling) {
-          task->run(workspace);
-          continue;
-        }
-        const auto start = std::chrono::steady_clock::now();
-        task->run(workspace);
-        plan_.nanoseconds[task->kernel] +=
-            std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
-      }
+  const int threads = plan_.schedule.threads;
+  for (auto phase = plan_.phases.begin(); phase != plan_.phases.end();
+       phase += std::max(phase->team_stays, 1)) {
+    const auto run = [=, this](int stage, int thread) {
+      run_tasks(phase[stage], thread, is_profiling);
     };
-    const auto threads = static_cast<int>(phase.tasks.size());
-    if (phase.is_worth_threads) {
-      run_parts(threads, run);
+    if (phase->team_stays > 0) {
+      run_stages(phase->team_stays, threads, run);
     } else {
-      for (int thread = 0; thread < threads; ++thread) run(thread);
+      for (int thread = 0; thread < threads; ++thread) run(0, thread);
     }
   }
   if (is_profiling) ++plan_.profiled_calls;
@@ -166,8 +172,10 @@ void Frame::commit(std::span<Node* const> leaves, std::pmr::vector<Tensor>& resu
       if (exit.fresh.defined()) leaf.share(node_of(exit.fresh), view_of(exit.fresh));
       exit.fresh = {};
       stamp_write(leaf);
-    } else if (exit.overwritten == nullptr) {
-      leaf.annex->gradient = std::move(exit.fresh);
+    } else if (exit.output.kind == Output::row) {
+      leaf.annex->gradient.set_product(std::move((&exit - 1)->fresh), std::move(exit.fresh));
+    } else if (exit.output.kind == Output::gradient && exit.overwritten == nullptr) {
+      leaf.annex->gradient.set(std::move(exit.fresh));
     }
   }
   for (std::size_t i = 0; i < leaves.size(); ++i) {
@@ -182,10 +190,10 @@ void Frame::commit(std::span<Node* const> leaves, std::pmr::vector<Tensor>& resu
 bool Frame::replay(std::span<const Tensor> arguments, std::span<Node* const> leaves,
                    std::pmr::vector<Tensor>& results, bool is_profiling) {
   locks_.clear();
-  for (const std::uint32_t i : with_gradients_) locks_.push_back(&leaves[i]->annex->gradient_lock);
+  for (const std::uint32_t i : with_gradients_) locks_.push_back(&leaves[i]->annex->gradient.lock);
   const AllLocked guard(locks_);
   for (const std::uint32_t i : with_gradients_) {
-    if (leaves[i]->annex->gradient.defined() != plan_.program.leaves[i].has_gradient) return false;
+    if (leaves[i]->annex->gradient.exists() != plan_.program.leaves[i].has_gradient) return false;
   }
   for (Block& block : blocks_) {
     block.storage = Storage(block.bytes);

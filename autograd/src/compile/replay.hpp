@@ -20,6 +20,7 @@ class Frame {
  private:
   void bind_entries(std::span<const Tensor> arguments, std::span<Node* const> leaves);
   void bind_outputs(std::span<Node* const> leaves);
+  void run_tasks(const Phase& phase, int thread, bool is_profiling);
   void run_phases(bool is_profiling);
   void commit(std::span<Node* const> leaves, std::pmr::vector<Tensor>& results);
 

@@ -9,7 +9,6 @@
 namespace gradus::detail {
 namespace {
 
-constexpr Index light = 4096;                 // not worth handing to another thread
 constexpr Index heavy = 4 * work_per_thread;  // worth threads of its own
 constexpr Index least_product_rows = 8;  // for each thread, which reads all of the other factor
 
@@ -50,31 +49,41 @@ Index work_of(const Program& program, const Kernel& kernel) {
   return std::max(count * depth / kernels::multiply_adds_per_unit, (work + count) / 2);
 }
 
-// Such a product shares itself out, in a way that moves less between the threads.
-bool is_deep_product(const Program& program, const Placement& placement, const Kernel& kernel) {
-  const ValueId id = kernel.members[0];
-  if (!is_product(program, kernel) || program.code[id].shape.rank() != 2) return false;
-  const Layout a = operand_of(program, placement, id, 0).layout;
-  return a.strides[0] == 1 && kernels::is_deep(a.sizes[0], program.code[id].shape[1], a.sizes[1]);
+// The thread whose share of the buffer is exactly `operand`, or -1.
+int owner_of(const Placed& operand, const Placement& placement, const Slot& writer, int threads) {
+  if (writer.rows < threads || !operand.view().dense) return -1;
+  const Index row = placement[operand.buffer].view().count / writer.rows;
+  for (int thread = 0; thread < threads; ++thread) {
+    const Share share = Share::of(writer.axis, writer.rows, thread, threads);
+    if (operand.layout.offset == share.begin * row &&
+        operand.view().count == (share.end - share.begin) * row) {
+      return thread;
+    }
+  }
+  return -1;
 }
 
 Slot describe_kernel(const Program& program, const Placement& placement, const Fusion& fusion,
-                     std::uint32_t position) {
+                     const Schedule& schedule, std::uint32_t position) {
   const Kernel& kernel = fusion.kernels[position];
   Slot slot;
   slot.work = work_of(program, kernel);
-  const bool splits_itself = slot.work >= heavy && is_deep_product(program, placement, kernel);
-  slot.axis = splits_itself ? -1 : splittable_axis(program, kernel);
+  slot.needs_caller = slot.work >= heavy || program.code[kernel.members[0]].op->calls_user;
+  slot.axis = splittable_axis(program, kernel);
   slot.rows = slot.axis < 0 ? 0 : program.code[kernel.members[0]].shape[slot.axis];
   for (const ValueId member : kernel.members) {
     for (std::size_t i = 0; i < program.code[member].inputs.size(); ++i) {
       const Placed operand = operand_of(program, placement, member, i);
-      if (fusion.kernel_of[operand.buffer] == position) continue;
+      const std::uint32_t writer = fusion.kernel_of[operand.buffer];
+      if (writer == position) continue;
       const int axis = slot.axis < 0 ? -1 : operand_axis(program, kernel, member, i, slot.axis);
       // A thread's share is one stretch of the buffer if the cut axis is the outermost in memory.
       Placed cut_first = operand;
       if (axis > 0) cut_first.layout.swap_axes(0, axis);
       slot.reads.push_back({operand.buffer, axis >= 0 && placement.is_whole(cut_first)});
+      if (writer != no_value && schedule.threads > 1)
+        slot.reads.back().owner = owner_of(placement[program.code[member].inputs[i]], placement,
+                                           schedule.slots[writer], schedule.threads);
     }
   }
   return slot;
@@ -88,12 +97,16 @@ class Scheduler {
   void place(std::uint32_t position) {
     Slot& slot = schedule_.slots[position];
     const Kernel& kernel = fusion_.kernels[position];
+    const bool calls_user = program_.code[kernel.members[0]].op->calls_user;
+    for (const Read& read : slot.reads) {
+      if (is_owned(read) && !calls_user)
+        return assign(slot, earliest(slot, read.owner, true), read.owner);
+    }
     const bool is_thin_product = is_product(program_, kernel) && slot.axis == 0 &&
                                  slot.rows < least_product_rows * schedule_.threads;
     // A heavy kernel with few rows finds a better way to share itself out.
     const bool has_few_rows = is_thin_product || slot.rows < Index{4} * schedule_.threads;
     const bool can_split = slot.rows >= schedule_.threads && (slot.work < heavy || !has_few_rows);
-    const bool needs_caller = slot.work >= heavy || program_.code[kernel.members[0]].op->calls_user;
 
     const std::uint32_t alone = earliest(slot, 0, false);
     const std::uint32_t split = can_split ? earliest(slot, Slot::split, true) : no_value;
@@ -103,11 +116,11 @@ class Scheduler {
       if (writer != nullptr && writer->is_on_team() && writer->thread != Slot::split)
         thread = writer->thread;
     }
-    const std::uint32_t owned = needs_caller ? no_value : earliest(slot, thread, true);
+    const std::uint32_t owned = slot.needs_caller ? no_value : earliest(slot, thread, true);
 
-    if (can_split && (slot.work >= light || split < std::min(alone, owned))) {
+    if (can_split && (slot.work >= Slot::light || split < std::min(alone, owned))) {
       assign(slot, split, Slot::split);
-    } else if (owned < alone || (!needs_caller && slot.work >= light && alone > 0)) {
+    } else if (owned < alone || (!slot.needs_caller && slot.work >= Slot::light && alone > 0)) {
       assign(slot, owned, thread);
       next_thread_ = (thread + 1) % schedule_.threads;
     } else {
@@ -126,14 +139,19 @@ class Scheduler {
     return kernel != no_value ? &schedule_.slots[kernel] : nullptr;
   }
 
+  [[nodiscard]] bool is_owned(const Read& read) const {
+    return read.owner >= 0 && writer_of(read)->thread == Slot::split;
+  }
+
   std::uint32_t earliest(Slot& slot, int thread, bool on_team) const {
     assign(slot, on_team ? 1 : 0, thread);
     std::uint32_t phase = 0;
     for (const Read& read : slot.reads) {
       const Slot* writer = writer_of(read);
       if (writer == nullptr) continue;
-      phase = std::max(
-          phase, writer->phase + (Schedule::stays_on_thread(*writer, slot, read.by_rows) ? 0 : 1));
+      const bool stays = (on_team && is_owned(read) && read.owner == thread) ||
+                         Schedule::stays_on_thread(*writer, slot, read.by_rows);
+      phase = std::max(phase, writer->phase + (stays ? 0 : 1));
     }
     return phase + (phase % 2 == slot.phase ? 0 : 1);
   }
@@ -170,11 +188,12 @@ Schedule::Schedule(const Program& program, const Placement& placement, const Fus
                    int most_threads)
     : order(fusion.kernels.size()) {
   Index work = 0;
-  for (std::uint32_t kernel = 0; kernel < order.size(); ++kernel) {
-    slots.push_back(describe_kernel(program, placement, fusion, kernel));
-    if (slots.back().work >= light) work += slots.back().work;
+  for (const Kernel& kernel : fusion.kernels) {
+    if (const Index own = work_of(program, kernel); own >= Slot::light) work += own;
   }
   threads = static_cast<int>(std::clamp<Index>(work / (2 * work_per_thread), 1, most_threads));
+  for (std::uint32_t kernel = 0; kernel < order.size(); ++kernel)
+    slots.push_back(describe_kernel(program, placement, fusion, *this, kernel));
   Scheduler scheduler(program, fusion, *this);
   for (std::uint32_t kernel = 0; threads > 1 && kernel < order.size(); ++kernel)
     scheduler.place(kernel);

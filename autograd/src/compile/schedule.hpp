@@ -10,14 +10,26 @@
 
 namespace gradus::detail {
 
+// The rows [begin, end) of a kernel's result along `axis`; or all of it, if that is -1.
+struct Share {
+  static Share of(int axis, Index rows, int thread, int threads) {
+    return {axis, rows * thread / threads, rows * (thread + 1) / threads};
+  }
+
+  int axis = -1;
+  Index begin = 0, end = 0;
+};
+
 // One read of a buffer by a kernel.
 struct Read {
   ValueId buffer;
-  bool by_rows;  // if the kernel is split, each thread reads just its own share of the buffer
+  bool by_rows;    // if the kernel is split, each thread reads just its own share of the buffer
+  int owner = -1;  // the thread, if the read is of just the share that it would write
 };
 
 struct Slot {
   static constexpr int split = -1;
+  static constexpr Index light = 4096;  // work that is not worth handing to another thread
 
   [[nodiscard]] bool is_on_team() const { return phase % 2 == 1; }
 
@@ -25,7 +37,8 @@ struct Slot {
   int thread = 0;  // or `split`
   int axis = -1;   // of the result, along which it can be split
   Index rows = 0;
-  Index work = 0;  // as parallel_for counts it
+  Index work = 0;             // as parallel_for counts it
+  bool needs_caller = false;  // unless it is split: it is heavy, or runs a user's code
   std::vector<Read> reads;
 };
 

@@ -4,9 +4,12 @@
 #include <cstring>
 #include <unordered_map>
 
+#include "compile/rewrite.hpp"
 #include "graph/apply.hpp"
+#include "kernels/functions.hpp"
 #include "ops/broadcast.hpp"
 #include "ops/gather.hpp"
+#include "ops/pointwise_family.hpp"
 #include "ops/transfer.hpp"
 
 namespace gradus::detail {
@@ -17,6 +20,9 @@ constexpr Index largest_folded = 4096;
 
 // Equal constants up to this size become one, so that what is computed from them is shared too.
 constexpr Index largest_compared = Index{1} << 20;
+
+// A smaller outer product costs less to store than its two factors do.
+constexpr Index least_factored = 4096;
 
 using Signature = std::vector<Index>;
 
@@ -33,16 +39,20 @@ class Rewriter {
  public:
   explicit Rewriter(Program& program) : program_(program) {}
 
-  // The value that is to be used in place of `id`, whose own inputs have been rewritten.
-  ValueId rewrite(ValueId id) {
-    Instruction& instruction = program_.code[id];
+  // The value that is to be used for `instruction`, whose own inputs have been rewritten.
+  ValueId replace(Instruction instruction) {
     if (instruction.origin == Origin::computed) {
       if (is_plain_copy(instruction)) return instruction.inputs[0];
       absorb_gather(instruction);
+      skip_products_by_one(instruction);
       fold(instruction);
     }
     const Signature signature = signature_of(instruction);
-    return signature.empty() ? id : known_.try_emplace(signature, id).first->second;
+    if (!signature.empty()) {
+      const auto [known, is_new] = known_.try_emplace(signature, program_.code.size());
+      if (!is_new) return known->second;
+    }
+    return append(program_, std::move(instruction));
   }
 
  private:
@@ -64,6 +74,43 @@ class Rewriter {
       instruction.op = &gather_scatter_op();
       instruction.inputs = {gather.inputs[0], gather.inputs[1], instruction.inputs[1]};
     }
+  }
+
+  // The gradient of a sum starts from ones. A chain product by 1 changes only the sign of a zero,
+  // to which the next step of the chain rule is blind.
+  void skip_products_by_one(Instruction& user) const {
+    if (user.op->family != Family::pointwise) return;
+    const bool is_gradient = function_in(user).input != kernels::Function::value;
+    const std::size_t factors = is_chain_product(user) ? 2 : is_gradient ? 1 : 0;
+    for (ValueId& factor : std::span(user.inputs).first(factors)) {
+      const Instruction& product = program_.code[factor];
+      if (!is_chain_product(product) || !is_all_ones(program_.code[product.inputs[0]])) continue;
+      const Instruction& other = program_.code[product.inputs[1]];
+      if (other.dtype == product.dtype && other.shape == product.shape &&
+          other.device == product.device) {
+        factor = product.inputs[1];
+      }
+    }
+  }
+
+  static kernels::Function function_in(const Instruction& pointwise) {
+    return static_cast<const ElementwiseOp&>(*pointwise.op).function;
+  }
+
+  static bool is_chain_product(const Instruction& instruction) {
+    return instruction.origin == Origin::computed && instruction.op->family == Family::pointwise &&
+           function_in(instruction) == kernels::function_of<formulas::ChainProduct>;
+  }
+
+  [[nodiscard]] bool is_all_ones(const Instruction& instruction) const {
+    const bool repeats = instruction.origin == Origin::computed && is_spread(*instruction.op);
+    const Node* node = fixed(repeats ? program_.code[instruction.inputs[0]] : instruction);
+    if (node == nullptr || node->value.device != cpu || !is_floating(node->value.dtype))
+      return false;
+    for (int axis = 0; axis < node->value.rank; ++axis) {
+      if (node->value.sizes[axis] != 1 && node->value.strides[axis] != 0) return false;
+    }
+    return node->value.count > 0 && node->scalar() == 1;
   }
 
   // Null unless the value is a constant that cannot change.
@@ -115,17 +162,22 @@ class Rewriter {
   std::unordered_map<Signature, ValueId, HashSignature> known_;
 };
 
-// Renumbers the values: `renamed(id)` is called on each in turn, once its inputs are renumbered.
-template <class Rename>
-void renumber(Program& program, Rename renamed) {
-  std::vector<ValueId> names(program.code.size());
-  for (ValueId id = 0; id < names.size(); ++id) {
-    for (ValueId& input : program.code[id].inputs) input = names[input];
-    names[id] = renamed(id);
+// Gives each gradient that is a large outer product as its two factors.
+void factor_gradients(Program& program) {
+  std::vector<Output> outputs;
+  for (const Output& output : program.outputs) {
+    const bool is_gradient = output.kind == Output::gradient && output.value != no_value;
+    if (is_gradient && is_outer_product(program, output.value)) {
+      const Instruction& product = program.code[output.value];
+      if (product.shape.rank() == 2 && checked_count(product.shape) >= least_factored) {
+        outputs.push_back({Output::column, output.index, product.inputs[0]});
+        outputs.push_back({Output::row, output.index, product.inputs[1]});
+        continue;
+      }
+    }
+    outputs.push_back(output);
   }
-  for (Output& output : program.outputs) {
-    if (output.value != no_value) output.value = names[output.value];
-  }
+  program.outputs = std::move(outputs);
 }
 
 void drop_dead_code(Program& program) {
@@ -137,12 +189,9 @@ void drop_dead_code(Program& program) {
     for (const ValueId input : program.code[id].inputs)
       is_needed[input] = is_needed[input] || is_needed[id];
   }
-  std::vector<Instruction> kept;
-  renumber(program, [&](ValueId id) {
-    if (is_needed[id]) kept.push_back(std::move(program.code[id]));
-    return static_cast<ValueId>(kept.size() - 1);
+  rewrite(program, [&](ValueId id, Instruction instruction) {
+    return is_needed[id] ? append(program, std::move(instruction)) : no_value;
   });
-  program.code = std::move(kept);
 }
 
 }  // namespace
@@ -151,7 +200,10 @@ Program simplify(const Program& program) {
   const NoGrad untracked;
   Program simpler = program;
   Rewriter rewriter(simpler);
-  renumber(simpler, [&](ValueId id) { return rewriter.rewrite(id); });
+  rewrite(simpler, [&](ValueId /*id*/, Instruction instruction) {
+    return rewriter.replace(std::move(instruction));
+  });
+  factor_gradients(simpler);
   drop_dead_code(simpler);
   return simpler;
 }

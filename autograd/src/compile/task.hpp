@@ -39,12 +39,6 @@ struct Address {
   Index offset = 0;
 };
 
-// The rows [begin, end) of a kernel's result along `axis`; or all of it, if that is -1.
-struct Share {
-  int axis = -1;
-  Index begin = 0, end = 0;
-};
-
 struct Lowering {
   const Program& program;
   const Placement& placement;

@@ -12,8 +12,7 @@ namespace {
 
 using kernels::Sequence;
 using kernels::Stream;
-
-constexpr Index tile_bytes = 2048;
+using kernels::tile_bytes;
 
 class TileTask final : public Task {
  public:
@@ -29,6 +28,13 @@ class TileTask final : public Task {
     }
     tile_stride_ = std::min(tile_bytes, round_up(total_ * size_, kernels::widest_vector));
     add_steps(from, source);
+    // A lone step between buffers needs no tile, as long as it can write whole vectors.
+    const auto is_even = [&](const Port& port) { return port.sequence.run_length() % lanes_ == 0; };
+    const bool is_lone = steps_.size() == 1 && copied_.empty() && steps_[0].dtype == dtype_ &&
+                         (end_ - begin_) % lanes_ == 0 && begin_ % lanes_ == 0 &&
+                         std::ranges::all_of(runs_, is_even);
+    most_ = is_lone ? total_ : tile_bytes / size_;
+    if (!runs_.empty()) cut_at_runs();
     streams_at_ = tiles_ * tile_stride_;
     scratch_bytes = streams_at_ + Index{streams_} * Index{sizeof(void*)};
   }
@@ -37,10 +43,14 @@ class TileTask final : public Task {
     auto* addresses = reinterpret_cast<const std::byte**>(workspace.scratch + streams_at_);
     for (const Port& port : constants_)
       addresses[port.stream] = repeated(port, workspace, port.address.in(workspace));
+    const Index* cut = cuts_.data();
     for (Index start = begin_, count = 0; start < end_; start += count) {
-      count = std::min(end_ - start, tile_bytes >> (size_ == 4 ? 2 : 3));
-      for (const Port& port : runs_)
-        count = std::min(count, port.sequence.run_length() - start % port.sequence.run_length());
+      count = runs_.empty() ? std::min(end_ - start, most_) : *cut++;
+      for (const Port& port : runs_) {
+        std::byte* first = port.address.in(workspace) + *cut++;
+        addresses[port.stream] =
+            port.sequence.run_stride() == 0 ? repeated(port, workspace, first) : first;
+      }
       point_at(start, count, workspace, addresses);
 
       // The loops take whole vectors. Past the end of a buffer there is room for that, but not in
@@ -93,15 +103,20 @@ class TileTask final : public Task {
                 const std::byte** addresses) const {
     for (const Port& port : plain_)
       addresses[port.stream] = port.address.in(workspace) + start * size_;
-    for (const Port& port : runs_) {
-      std::byte* first = port.address.in(workspace) + port.sequence.offset(start);
-      addresses[port.stream] =
-          port.sequence.run_stride() == 0 ? repeated(port, workspace, first) : first;
-    }
     for (const Port& port : copied_) {
       port.sequence.at(port.address.in(workspace))
           .read(start, count, workspace.scratch + port.tile, dtype_);
       addresses[port.stream] = workspace.scratch + port.tile;
+    }
+  }
+
+  void cut_at_runs() {
+    for (Index start = begin_, count = 0; start < end_; start += count) {
+      count = std::min(end_ - start, most_);
+      for (const Port& port : runs_)
+        count = std::min(count, port.sequence.run_length() - start % port.sequence.run_length());
+      cuts_.push_back(count);
+      for (const Port& port : runs_) cuts_.push_back(port.sequence.offset(start));
     }
   }
 
@@ -180,9 +195,11 @@ class TileTask final : public Task {
   Shape shape_;
   DType dtype_;
   Index size_, total_, begin_ = 0, end_;
+  Index most_ = 0;  // elements at a time
   Index lanes_ = 1, tile_stride_ = 0, tiles_ = 0, streams_at_ = 0;
   std::uint32_t streams_ = 0;
   std::vector<Port> constants_, plain_, runs_, copied_;
+  std::vector<Index> cuts_;  // for each tile, its length and then where each of `runs_` starts
   std::vector<Step> steps_;
   std::unordered_set<std::uint32_t> repeating_;  // streams
 };

@@ -40,23 +40,24 @@ Tensor own_copy(Tensor gradient) {
 
 void add_to_variable(Node& variable, Tensor term) {
   term = own_copy(std::move(term));
-  const std::lock_guard guard(variable.annex->gradient_lock);
-  Tensor& stored = variable.annex->gradient;
-  if (stored.defined()) {
+  StoredGradient& stored = variable.annex->gradient;
+  const std::lock_guard guard(stored.lock);
+  if (stored.exists()) {
     // The new term goes first, so that a failure leaves the stored gradient as it was.
     GradientSum sum(std::move(term));
-    sum.add(stored, variable.value);
+    sum.add(stored.get(), variable.value);
     term = sum.take(variable.value);
   }
-  stored = std::move(term);
+  stored.set(std::move(term));
 }
 
 void keep_in_intermediate(Node& node, Tensor gradient) {
   static std::mutex annex_lock;
   const std::lock_guard guard(annex_lock);
   Annex& annex = node.make_annex();
-  const std::lock_guard gradient_guard(annex.gradient_lock);
-  annex.gradient = gradient.defined() ? own_copy(std::move(gradient)) : filled_like(node.value, 0);
+  const std::lock_guard gradient_guard(annex.gradient.lock);
+  annex.gradient.set(gradient.defined() ? own_copy(std::move(gradient))
+                                        : filled_like(node.value, 0));
 }
 
 // No gradient changes until the whole sweep has succeeded.

@@ -4,6 +4,7 @@
 // A leaf of a tree: the next operand.
 struct Any {
   static constexpr std::size_t arity = 1;
+  static constexpr unsigned numbers = 0;  // one bit for each operand that is a Number
 
   template <std::size_t first>
   static auto on(auto m, const auto& operands) {
@@ -11,9 +12,15 @@ struct Any {
   }
 };
 
+// An operand that is usually one number for all elements, which then stays in a register.
+struct Number : Any {
+  static constexpr unsigned numbers = 1;
+};
+
 template <class F, class Left, class Right = void>
 struct Of {
   static constexpr std::size_t arity = Left::arity + Right::arity;
+  static constexpr unsigned numbers = Left::numbers | Right::numbers << Left::arity;
 
   template <std::size_t first>
   static auto on(auto m, const auto& operands) {
@@ -25,6 +32,7 @@ struct Of {
 template <class F, class Only>
 struct Of<F, Only> {
   static constexpr std::size_t arity = Only::arity;
+  static constexpr unsigned numbers = Only::numbers;
 
   template <std::size_t first>
   static auto on(auto m, const auto& operands) {
@@ -38,14 +46,23 @@ struct Composite : Formula<Tree::arity> {
 };
 
 using Times = Of<Mul, Any, Any>;
+using Scaled = Of<Mul, Number, Any>;
 using Chained = Of<ChainProduct, Any, Any>;
-using Damped = Of<Div, Any, Of<Add, Of<Sqrt, Any>, Any>>;
+using Damped = Of<Div, Any, Of<Add, Of<Sqrt, Any>, Number>>;
 
-// The largest first, since the first that fits is taken.
-using AllComposites =
-    FormulaList<Of<FlushSubnormals, Of<Add, Times, Of<Mul, Any, Of<Square, Any>>>>,
-                Of<FlushSubnormals, Of<Add, Times, Times>>,
-                Of<FlushSubnormals, Of<Add, Times, Any>>, Of<Sub, Any, Of<Mul, Any, Damped>>,
-                Of<Add, Times, Times>, Of<Add, Chained, Chained>, Of<Add, Any, Chained>,
-                Of<Add, Chained, Any>, Of<ChainProduct, Chained, Any>, Of<Add, Times, Any>,
-                Of<Add, Any, Times>, Of<Sub, Any, Times>>;
+using Plus = Of<Add, Any, Any>;
+
+// The largest first, since the first that fits is taken. A sum or a product fits either way round.
+using AllComposites = FormulaList<
+    // optimizers
+    Of<FlushSubnormals, Of<Add, Scaled, Of<Mul, Number, Of<Square, Any>>>>,
+    Of<FlushSubnormals, Of<Add, Scaled, Scaled>>, Of<FlushSubnormals, Of<Add, Scaled, Any>>,
+    Of<Sub, Any, Of<Mul, Number, Damped>>, Of<Sub, Any, Of<Mul, Number, Scaled>>,
+    // the chain rule
+    Of<Add, Of<Add, Any, Chained>, Chained>, Of<Add, Chained, Chained>,
+    Of<Add, Any, Of<ChainProduct, Chained, Any>>, Of<ChainProduct, Of<Add, Any, Chained>, Any>,
+    Of<Add, Any, Chained>, Of<ChainProduct, Chained, Any>, Of<ChainProduct, Plus, Any>,
+    Of<Add, Any, Of<Gradient<Tanh, 0>, Any, Any>>, Of<Add, Any, Of<Gradient<Sigmoid, 0>, Any, Any>>,
+    // arithmetic
+    Of<Add, Times, Times>, Of<Add, Times, Any>, Of<Add, Plus, Any>, Of<Mul, Of<Neg, Any>, Any>,
+    Of<Sub, Any, Times>>;

@@ -9,7 +9,6 @@
 #include <functional>
 #include <gradus/tensor.hpp>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,6 +17,7 @@
 #include "base/error.hpp"
 #include "base/storage.hpp"
 #include "base/view.hpp"
+#include "graph/stored_gradient.hpp"
 
 namespace gradus::detail {
 
@@ -40,8 +40,7 @@ struct Annex {
   [[nodiscard]] bool has_hooks() const;
 
   std::string name;
-  Tensor gradient;
-  std::mutex gradient_lock;
+  StoredGradient gradient;
   Location last_write;
   std::shared_ptr<const Op> custom_op;
   std::vector<std::shared_ptr<Hook>> hooks;

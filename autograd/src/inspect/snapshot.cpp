@@ -96,8 +96,8 @@ class Replica final : public Observer {
       Item& item = snapshot_.items[id];
       if (is_cut_off_[id]) item.gradient = {};
       if (!is_cut_off_[id] || item.changed || item.node->annex == nullptr) continue;
-      const std::lock_guard guard(item.node->annex->gradient_lock);
-      if (snapshot_.root().node->swept) item.gradient = item.node->annex->gradient;
+      const std::lock_guard guard(item.node->annex->gradient.lock);
+      if (snapshot_.root().node->swept) item.gradient = item.node->annex->gradient.get();
       item.gradient_is_stored = item.gradient.defined();
     }
   }

@@ -70,8 +70,9 @@ class Exponential {
 
   static HWY_INLINE Floats constant(float value) { return hn::Set(Tag(), value); }
 
-  // Unlike Min, it keeps a NaN on every target.
+  // It keeps a NaN, which Min does only on x86, and only as its second operand.
   static HWY_INLINE Floats at_most(float limit, Floats x) {
+    if constexpr (HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4) return hn::Min(constant(limit), x);
     return hn::IfThenElse(hn::Lt(constant(limit), x), constant(limit), x);
   }
 

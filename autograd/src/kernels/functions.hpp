@@ -8,5 +8,7 @@ namespace gradus::detail::kernels {
 
 template <class F>
 inline constexpr Function function_of{formulas::AllFormulas::position<F>};
+template <class F, std::size_t i>
+inline constexpr Function function_of<formulas::Gradient<F, i>>{function_of<F>.formula, i};
 
 }  // namespace gradus::detail::kernels

@@ -20,7 +20,7 @@ struct Matrix {
 };
 
 // c [m, n] = start + a [m, k] b [k, n]. `start` is absent, a repeated row, or c itself. The rows of
-// c and of start are contiguous.
+// c and of start are contiguous, except in what transposed() gives.
 template <class T>
 struct Gemm {
   Index m, n, k;
@@ -33,7 +33,7 @@ struct Gemm {
   [[nodiscard]] Gemm columns(Index begin, Index end) const {
     return {m, end - begin, k, a, b.from(0, begin), start.from(0, begin), c.from(0, begin)};
   }
-  // c' = start' + b' a', whose rows are contiguous only if c is one row or one dense column.
+  // c' = start' + b' a'
   [[nodiscard]] Gemm transposed() const {
     return {n, m, k, b.transposed(), a.transposed(), start.transposed(), c.transposed()};
   }
@@ -44,10 +44,18 @@ inline constexpr Index multiply_adds_per_unit = 8;
 
 // Whether c is small beside a and b, as a weight's gradient is beside a long batch. Threads then
 // share the sum over k, so that each reads only the rows of the batch that it computed itself.
-constexpr bool is_deep(Index m, Index n, Index k) { return k * (m + n) >= 6 * m * n && k >= 256; }
+constexpr bool is_deep(Index m, Index n, Index k) { return k * (m + n) >= 6 * m * n; }
 
-// No size may be 0.
-void gemm(const Gemm<float>& product);
-void gemm(const Gemm<double>& product);
+template <class T>
+using GemmRoutine = void (*)(const Gemm<T>& product);
+
+// The way to compute any product with these sizes and strides, of which no size may be 0.
+GemmRoutine<float> routine_for(const Gemm<float>& product);
+GemmRoutine<double> routine_for(const Gemm<double>& product);
+
+template <class T>
+void gemm(const Gemm<T>& product) {
+  routine_for(product)(product);
+}
 
 }  // namespace gradus::detail::kernels

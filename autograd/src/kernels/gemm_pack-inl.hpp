@@ -72,6 +72,19 @@ void pack_panel(kernels::Matrix<const T> from, Index depth, Index columns, T* HW
   }
 }
 
+// The same for any number of columns, one panel after another.
+template <Index width, class T>
+void pack_panels(kernels::Matrix<const T> from, Index depth, Index columns, T* to) {
+  // A few rows at a time are read from end to end, which the processor can foresee.
+  const Index rows = from.column_stride == 1 ? 4 : depth;
+  for (Index p = 0; p < depth; p += rows) {
+    for (Index j = 0; j < columns; j += width) {
+      pack_panel<width>(from.from(p, j), std::min(rows, depth - p), std::min(width, columns - j),
+                        to + j * depth + p * width);
+    }
+  }
+}
+
 // c = start + the transpose of the dense [n, m] matrix `turned`.
 template <class T>
 void store_transposed(const T* turned, const kernels::Gemm<T> product) {

@@ -13,6 +13,9 @@ namespace gradus::detail::kernels {
 // A gradient's operands are the upstream gradient, the inputs and the result.
 inline constexpr std::size_t max_operands = max_arity + 2;
 
+// A fused kernel runs each of its loops on this much, which keeps them all in the L1 cache.
+inline constexpr Index tile_bytes = 2048;
+
 // Contiguous elements, or, if `step` is 0, one vector that is read again and again.
 struct Stream {
   const std::byte* data;

@@ -11,19 +11,6 @@
 namespace gradus::detail::kernels {
 namespace {
 
-// Takes the last group of neighbouring reduced axes out of `axes`, and sets their sizes to 1.
-Slabs take_last_group(Layout& layout, Axes& axes) {
-  Slabs slabs;
-  int axis = layout.rank - 1;
-  for (; axis >= 0 && !has_axis(axes, axis); --axis) slabs.inner *= layout.sizes[axis];
-  for (; axis >= 0 && (has_axis(axes, axis) || layout.sizes[axis] == 1); --axis) {
-    slabs.length *= std::exchange(layout.sizes[axis], 1);
-    axes &= ~axis_bit(axis);
-  }
-  for (; axis >= 0; --axis) slabs.outer *= layout.sizes[axis];
-  return slabs;
-}
-
 // Reduced axes may be visited in any order. Moving them to where they lie in memory makes a
 // transposed array dense again.
 void follow_memory_order(Layout& layout, Axes& axes) {
@@ -44,6 +31,18 @@ void store_elements(std::byte* from, DType dtype, Sizes dims, const View& out) {
 
 }  // namespace
 
+Slabs take_last_group(Layout& layout, Axes& axes) {
+  Slabs slabs;
+  int axis = layout.rank - 1;
+  for (; axis >= 0 && !has_axis(axes, axis); --axis) slabs.inner *= layout.sizes[axis];
+  for (; axis >= 0 && (has_axis(axes, axis) || layout.sizes[axis] == 1); --axis) {
+    slabs.length *= std::exchange(layout.sizes[axis], 1);
+    axes &= ~axis_bit(axis);
+  }
+  for (; axis >= 0; --axis) slabs.outer *= layout.sizes[axis];
+  return slabs;
+}
+
 void reduce(Reducer reducer, const View& in, Axes axes, const View& out) {
   if (in.count == 0) {
     std::int64_t identity = reducer == Reducer::prod ? 1 : 0;
@@ -55,13 +54,14 @@ void reduce(Reducer reducer, const View& in, Axes axes, const View& out) {
   const DType dtype = std::max(in.dtype, i64);
   const Dense dense(layout.at(in.data), dtype);
 
+  const SlabLoop loop = slab_loop(reducer, dtype);
   const std::byte* from = dense.data();
   Storage partial;
   do {
     const Slabs slabs = take_last_group(layout, axes);
-    if (axes == 0 && out.dtype == dtype) return reduce_slabs(reducer, dtype, from, slabs, out.data);
+    if (axes == 0 && out.dtype == dtype) return loop(from, slabs, out.data);
     Storage next(slabs.outer * slabs.inner * size_of(dtype));
-    reduce_slabs(reducer, dtype, from, slabs, next.data());
+    loop(from, slabs, next.data());
     partial = std::move(next);
     from = partial.data();
   } while (axes != 0);

@@ -20,7 +20,7 @@ using kernels::Slabs;
 
 // The pieces depend on the shape alone, so a result has the same bits at any thread count.
 template <class F, class T>
-void fold_slabs(const T* in, Slabs slabs, T* out) {
+HWY_NOINLINE void fold_slabs(const T* in, Slabs slabs, T* out) {
   using Folder = Fold<F, T>;
   const Index length = slabs.length;
   const Index inner = slabs.inner;
@@ -59,18 +59,23 @@ void fold_slabs(const T* in, Slabs slabs, T* out) {
   }
 }
 
-template <class T>
-void fold_by(Reducer reducer, const std::byte* in, Slabs slabs, std::byte* out) {
-  constexpr std::array folds{fold_slabs<Add, T>, fold_slabs<Mul, T>, fold_slabs<Maximum, T>,
-                             fold_slabs<Minimum, T>};
-  folds[static_cast<int>(reducer)](reinterpret_cast<const T*>(in), slabs,
-                                   reinterpret_cast<T*>(out));
+template <class F, class T>
+void fold_bytes(const std::byte* from, const Slabs& slabs, std::byte* to) {
+  const auto* in = reinterpret_cast<const T*>(from);
+  auto* out = reinterpret_cast<T*>(to);
+  if (slabs.outer > 1 || slabs.length * slabs.inner > work_per_thread)
+    return fold_slabs<F>(in, slabs, out);
+  if (slabs.inner > 1) return Fold<F, T>::matrix(in, slabs.length, slabs.inner, out);
+  *out = Fold<F, T>::run(in, slabs.length);
 }
 
-void fold_any(Reducer reducer, DType dtype, const std::byte* in, Slabs slabs, std::byte* out) {
-  if (dtype == f32) return fold_by<float>(reducer, in, slabs, out);
-  if (dtype == f64) return fold_by<double>(reducer, in, slabs, out);
-  fold_by<std::int64_t>(reducer, in, slabs, out);
+template <class T>
+constexpr std::array folds{fold_bytes<Add, T>, fold_bytes<Mul, T>, fold_bytes<Maximum, T>,
+                           fold_bytes<Minimum, T>};
+
+kernels::SlabLoop fold_of(Reducer reducer, DType dtype) {
+  const auto& all = dtype == f32 ? folds<float> : dtype == f64 ? folds<double> : folds<Index>;
+  return all[static_cast<int>(reducer)];
 }
 
 }  // namespace
@@ -80,11 +85,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace gradus::detail {
 
-HWY_EXPORT(fold_any);
+HWY_EXPORT(fold_of);
 
-void kernels::reduce_slabs(Reducer reducer, DType dtype, const std::byte* in, Slabs slabs,
-                           std::byte* out) {
-  HWY_DYNAMIC_DISPATCH(fold_any)(reducer, dtype, in, slabs, out);
+kernels::SlabLoop kernels::slab_loop(Reducer reducer, DType dtype) {
+  return HWY_DYNAMIC_DISPATCH(fold_of)(reducer, dtype);
 }
 
 }  // namespace gradus::detail

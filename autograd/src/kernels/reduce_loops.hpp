@@ -10,7 +10,13 @@ struct Slabs {
   Index outer = 1, length = 1, inner = 1;
 };
 
-// `dtype` is i64, f32 or f64, and no size is 0.
-void reduce_slabs(Reducer reducer, DType dtype, const std::byte* in, Slabs slabs, std::byte* out);
+// Takes the last group of neighbouring reduced axes out of `axes`, and sets their sizes to 1.
+Slabs take_last_group(Layout& layout, Axes& axes);
+
+// No size may be 0.
+using SlabLoop = void (*)(const std::byte* in, const Slabs& slabs, std::byte* out);
+
+// `dtype` is i64, f32 or f64.
+SlabLoop slab_loop(Reducer reducer, DType dtype);
 
 }  // namespace gradus::detail::kernels

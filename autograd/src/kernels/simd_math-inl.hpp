@@ -82,6 +82,10 @@ struct SimdMath {
   static HWY_INLINE Value where(Mask condition, Value a, Value b) {
     return hn::IfThenElse(condition, a.raw, b.raw);
   }
+  // Choosing a literal zero is one instruction.
+  static HWY_INLINE Value where(Mask condition, std::same_as<int> auto a, Value b) {
+    return a == 0 ? hn::IfThenZeroElse(condition, b.raw) : where(condition, Value(a), b);
+  }
   static HWY_INLINE Mask either(Mask a, Mask b) { return hn::Or(a, b); }
   static HWY_INLINE Mask is_nan(Value x) { return hn::IsNaN(x.raw); }
   static HWY_INLINE Value abs(Value x) { return hn::Abs(x.raw); }

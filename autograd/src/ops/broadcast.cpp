@@ -127,6 +127,9 @@ Tensor cast(Tensor t, DType dtype) {
   return view.dtype == dtype ? std::move(t) : copy_as(t, dtype, view.dims());
 }
 
+bool is_sum(const Op& op) { return &op == &sum_op; }
+bool is_spread(const Op& op) { return &op == &spread_op; }
+
 const Op& conversion_op() { return copy_op; }
 
 }  // namespace detail

@@ -38,6 +38,10 @@ Tensor copy_as(const Tensor& t, DType dtype, Sizes shape);
 // `t` itself if it has `dtype`, and else a converted copy.
 Tensor cast(Tensor t, DType dtype);
 
+// The ops of sum_over and of spread.
+bool is_sum(const Op& op);
+bool is_spread(const Op& op);
+
 // The op of copy_as. Its attributes are the dtype and the shape.
 const Op& conversion_op();
 inline bool is_conversion(const Op& op) { return &op == &conversion_op(); }

@@ -61,13 +61,13 @@ void write(Node& leaf, const Tensor& value, DType dtype, Device device) {
 Tensor stored_gradient(const Tensor& t) {
   Annex* annex = stand_in(node_of(t)).annex.get();
   if (annex == nullptr) return {};
-  const std::lock_guard guard(annex->gradient_lock);
-  return annex->gradient;
+  const std::lock_guard guard(annex->gradient.lock);
+  return annex->gradient.get();
 }
 
 void store_gradient(Annex& annex, Tensor gradient) {
-  const std::lock_guard guard(annex.gradient_lock);
-  annex.gradient = std::move(gradient);
+  const std::lock_guard guard(annex.gradient.lock);
+  annex.gradient.set(std::move(gradient));
 }
 
 void convert_leaf(const Tensor& leaf, DType dtype, Device device) {
@@ -144,7 +144,8 @@ Tensor Tensor::grad(Location where) const {
 
 bool Tensor::has_grad(Location where) const {
   const Call call("has_grad", where);
-  return stored_gradient(*this).defined();
+  const Annex* annex = stand_in(node_of(*this)).annex.get();
+  return annex != nullptr && annex->gradient.exists();
 }
 
 void Tensor::set_grad(const Tensor& gradient, Location where) const {

@@ -150,6 +150,8 @@ Tensor detail::look_through(const Tensor& t, Window window) {
   return apply(window.drops_axis ? select_op : slice_op, {t}, attributes_of(window));
 }
 
+const Op& detail::window_op() { return slice_op; }
+
 Tensor detail::embed(const Tensor& part, Window window, Sizes whole) {
   return apply(unslice_op, {part}, attributes_of(window, whole));
 }

@@ -3,7 +3,7 @@
 
 #include <gradus/tensor.hpp>
 
-#include "base/view.hpp"
+#include "graph/op.hpp"
 
 namespace gradus::detail {
 
@@ -24,7 +24,10 @@ struct Window {
 // The part of `t` in `window`, as a view.
 Tensor look_through(const Tensor& t, Window window);
 
-// Its transpose: zeros of the shape `whole`, with `part` in `window`.
+// The op of look_through, where the window keeps its axis. Its attributes are the Window's fields.
+const Op& window_op();
+
+// The transpose of look_through: zeros of the shape `whole`, with `part` in `window`.
 Tensor embed(const Tensor& part, Window window, Sizes whole);
 
 // The windows of `select` and of `slice`, from the user's arguments.

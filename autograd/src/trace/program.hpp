@@ -47,10 +47,13 @@ struct Leaf {
 };
 
 struct Output {
-  enum Kind : std::uint8_t { result, leaf, gradient } kind;
+  // A gradient may instead be given as a `column`, and in the next output a `row` to multiply it
+  // by.
+  enum Kind : std::uint8_t { result, leaf, gradient, column, row } kind;
   std::uint32_t index;  // of the leaf
   ValueId value;        // `no_value` clears a gradient
 
+  [[nodiscard]] bool replaces_tensor() const { return kind == leaf || kind == gradient; }
   bool operator==(const Output&) const = default;
 };
 

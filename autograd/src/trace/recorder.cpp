@@ -217,8 +217,8 @@ class Recorder final : public Interceptor {
     shadow.value = copy.annex->position;
     const bool has_gradient = leaf.role == Role::variable && original.has_grad();
     if (has_gradient) {
-      copy.annex->gradient = shadow.gradient =
-          marked(detach(original.grad()), Origin::gradient, known->second);
+      shadow.gradient = marked(detach(original.grad()), Origin::gradient, known->second);
+      copy.annex->gradient.set(shadow.gradient);
     }
     const bool joins_graph = leaf.role == Role::result && is_tracking_;
     program_.needs_graph = program_.needs_graph || joins_graph || leaf.has_hooks();
@@ -237,10 +237,11 @@ class Recorder final : public Interceptor {
     program_.needs_graph = program_.needs_graph || copy.has_hooks();
     if (now.position != shadow.value)
       program_.outputs.push_back({Output::leaf, index, now.position});
-    if (now.gradient.is(shadow.gradient)) return;
+    if (now.gradient.peek().is(shadow.gradient)) return;
     program_.needs_graph = program_.needs_graph || node_of(shadow.original).role == Role::result;
-    program_.outputs.push_back({Output::gradient, index,
-                                now.gradient.defined() ? id_of(node_of(now.gradient)) : no_value});
+    program_.outputs.push_back(
+        {Output::gradient, index,
+         now.gradient.peek().defined() ? id_of(node_of(now.gradient.peek())) : no_value});
   }
 
   std::uint64_t mark_ = new_mark();

@@ -4,6 +4,7 @@
 #include "compile/plan.hpp"
 #include "compile/simplify.hpp"
 #include "support/check.hpp"
+#include "support/kernel_choice.hpp"
 #include "trace/recorder.hpp"
 
 namespace gradus::test {
@@ -75,6 +76,91 @@ TEST_CASE("the schedule keeps rows on their thread, and meets only where rows mi
   CHECK(detail::Plan(recorded(rows, x), 2).schedule.threads == 2);
   CHECK(detail::Plan(recorded(mixing, x), 2).phases.size() == 2);
   CHECK(detail::Plan(recorded(rows, randn({2, 128})), 2).schedule.threads == 1);
+}
+
+TEST_CASE("a sum over a long batch is made by each thread from its own rows") {
+  const Tensor w = randn({32, 32}, f64);
+  const auto moments = [&](const Tensor& x) {
+    const Tensor h = tanh(matmul(x, w));
+    return grad([&](const Tensor& v) { return sum(sin(extend::linear(h, v, {}))); })(w) + sum(h, 0);
+  };
+  const Tensor x = randn({1001, 32}, f64);
+  for (const int threads : {2, 3}) {
+    const detail::Plan plan(recorded(moments, x), threads);
+    REQUIRE(plan.phases.size() == 2);
+    CHECK(plan.phases[1].work < plan.phases[0].work / 50);
+    const KernelChoice choice(simd_target(), threads);
+    CHECK(near(compile(moments)(x), moments(x), 1e-11));
+  }
+}
+
+TEST_CASE("the team stays together over light phases, but leaves a user's code to the caller") {
+  const Tensor w = randn({256, 256});
+  const auto opaque = custom_op(
+      "opaque", [](const Tensor& x) { return full({}, x.item()); },
+      [](const Tensor& upstream, const Tensor& /*y*/, const Tensor& /*x*/) { return upstream; });
+  const auto teams = [&](bool calls_user) {
+    const auto f = [&](const Tensor& x) {
+      const Tensor corner = matmul(x, w)[0][0] * 2;
+      return matmul(x * (calls_user ? opaque(corner) : corner), w);
+    };
+    return std::ranges::count_if(detail::Plan(recorded(f, ones({64, 256})), 2).phases,
+                                 [](const detail::Phase& phase) { return phase.team_stays > 0; });
+  };
+  CHECK(teams(false) == 1);
+  CHECK(teams(true) == 2);
+}
+
+TEST_CASE("simplify skips the ones that the gradient of a sum starts from") {
+  const auto slope = [](const Tensor& values) {
+    const Tensor x = variable(values);
+    sum(exp(sin(x))).backward();
+    return x.grad();
+  };
+  CHECK(op_names(detail::simplify(recorded(slope, ones({5000})))) == "sin exp sin");
+  const auto weighted = [](const Tensor& values) {
+    const Tensor x = variable(values);
+    (2 * sum(exp(sin(x)))).backward();
+    return x.grad();
+  };
+  const Tensor x = randn({5000}, f64);
+  CHECK(near(compile(slope)(x), exp(sin(x)) * cos(x)));
+  CHECK(near(compile(weighted)(x), 2 * exp(sin(x)) * cos(x)));
+}
+
+TEST_CASE("a gradient that is kept as two factors reads, adds up and clears as any other") {
+  const Tensor w = variable(zeros({70, 300}, f64));
+  const auto sweep = [&](const Tensor& x, const Tensor& weights) {
+    sum(extend::linear(x, w, {}) * weights).backward();
+  };
+  const auto fresh = [&](const Tensor& x, const Tensor& weights) {
+    w.zero_grad();
+    sweep(x, weights);
+    w.assign(w - 0.5 * w.grad());
+  };
+  const auto step = compile(fresh, {.recheck_every = 0});
+  const auto more = compile(sweep);
+  const Tensor x = variable(randn({1, 300}, f64)), weights = randn({1, 70}, f64);
+  const Tensor product = detach(outer(weights[0], x[0]));
+
+  const auto on_row = [&](const Tensor& row) { return fresh(row, weights), row; };
+  CHECK(detail::simplify(recorded(on_row, detach(x))).outputs.back().kind == detail::Output::row);
+
+  for (int call = 0; call < 3; ++call) step(x, weights);
+  CHECK(near(w, -1.5 * product));
+  x.assign(2 * x);  // the factor keeps the value that it had
+  CHECK(w.has_grad());
+  CHECK(near(w.grad(), product));
+
+  step(x, weights);
+  sweep(x, weights);
+  CHECK(near(w.grad(), 4 * product));
+  step(x, weights);
+  more(x, weights);
+  CHECK(near(w.grad(), 4 * product));
+  step(x, weights);
+  w.zero_grad();
+  CHECK_FALSE(w.has_grad());
 }
 
 TEST_CASE("the arena does not grow with the length of a chain") {
