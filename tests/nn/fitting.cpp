@@ -93,6 +93,10 @@ TEST_CASE("optimizers, groups, schedules and clipping follow PyTorch's path, eag
   };
   CHECK(near(after_ten(nn::SGD({a, b}, {.lr = 0.05, .momentum = 0.9, .nesterov = true})),
              {-0.837796965433794, -0.624747956707138, -0.864865483616279}));
+  CHECK(near(after_ten(nn::SGD({a, b}, {.lr = 0.05, .momentum = 0.9, .dampening = 0.3})),
+             {-1.16328786377934, 0.0957663019938907, -1.42431790207918}));
+  CHECK(near(after_ten(nn::Adam({a, b}, {.lr = 0.3, .betas = {0.9, 0.5}, .amsgrad = true})),
+             {-0.907180353596578, -0.272655908107468, -1.36679135181037}));
   CHECK(near(after_ten(nn::AdamW({{.params = {a}}, {.params = {b}, .lr = 0.2, .weight_decay = 0}},
                                  {.lr = 0.1, .weight_decay = 0.5})),
              {-0.160858419131525, -0.539148682464862, -1.24683417795353}));
@@ -182,6 +186,7 @@ TEST_CASE("impossible settings of optimizers and schedules are refused") {
   const Tensor w = variable(1.0);
   const nn::SGD plain({w}, {.lr = 0.5});
   CHECK_ERROR(nn::SGD({w}, {.nesterov = true}), "SGD", "momentum");
+  CHECK_ERROR(nn::SGD({w}, {.momentum = 0.9, .dampening = 0.1, .nesterov = true}), "dampening");
   CHECK_ERROR(nn::AdamW({w}, {.weight_decay = -1}), "AdamW", "weight_decay", "fitting.cpp");
   CHECK_ERROR(nn::Adam({{.params = {w}}, {.params = {w}}}), "Adam", "group 0", "group 1");
   CHECK_ERROR(nn::Adam({{.params = {w}, .lr = -1}}), "Adam", "lr", "-1");

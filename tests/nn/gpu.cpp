@@ -1,8 +1,10 @@
 // Networks learn on the GPU as they do on the CPU. tests/cuda runs these where there is a card.
 #include <functional>
+#include <gradus/io.hpp>
 #include <gradus/nn.hpp>
 
 #include "support/check.hpp"
+#include "support/files.hpp"
 
 namespace gradus::test {
 namespace {
@@ -115,6 +117,19 @@ TEST_CASE("a model moves to the GPU and back in the middle of training", "[.gpu]
     return detach(model(x));
   };
   CHECK(near(train(cuda), train(cpu), 1e-5));
+}
+
+TEST_CASE("tensors and models on the GPU save and load", "[.gpu]") {
+  const TemporaryFolder folder;
+  const nn::Linear saved(3, 2), loaded(3, 2);
+  saved.to(cuda);
+  loaded.to(cuda);
+  save_npy(transpose(saved.weight), folder / "weight");
+  CHECK(equal(load_npy(folder / "weight"), transpose(saved.weight.to(cpu))));
+  nn::save(saved, folder / "model");
+  nn::load(loaded, folder / "model");
+  CHECK(loaded.weight.device() == cuda);
+  CHECK(equal(loaded.weight.to(cpu), saved.weight.to(cpu)));
 }
 
 }  // namespace

@@ -8,3 +8,7 @@ gradus_add_program(layer_conformance train.cpp ${subjects})
 target_include_directories(layer_conformance PRIVATE .)
 target_compile_options(layer_conformance PRIVATE -O0)
 set_target_properties(layer_conformance PROPERTIES UNITY_BUILD ON) # they share nearly every header
+
+# The same for files, which conform_files.py runs.
+gradus_add_program(file_conformance files.cpp)
+target_compile_options(file_conformance PRIVATE -O0)

@@ -57,6 +57,7 @@ class Fitting {
       save();
     }
     if (options_.patience) record_.best.restore();
+    if (world_ != nullptr) world_->broadcast(model_);
     if (speaks() && options_.patience && history.best_epoch >= 0) {
       fmt::print("kept the weights of epoch {}\n", history.best_epoch + 1);
     }

@@ -15,12 +15,16 @@
 namespace gradus::detail {
 namespace {
 
-// IEEE binary16: a sign, five bits of exponent and ten of fraction.
+// IEEE binary16: a sign, five bits of exponent and ten of fraction. Masks in place of branches let
+// the compiler vectorise it.
 float from_half(std::uint16_t bits) {
-  const std::uint32_t sign = (bits & 0x8000U) << 16U, size = bits & 0x7FFFU;
-  const std::uint32_t subnormal = std::bit_cast<std::uint32_t>(static_cast<float>(size) * 0x1p-24F);
-  const std::uint32_t bias = size >= 0x7C00 ? 255 - 31 : 127 - 15;  // infinity and NaN stay so
-  return std::bit_cast<float>(sign | (size < 0x400 ? subnormal : (size << 13U) + (bias << 23U)));
+  const auto where = [](bool condition) { return -static_cast<std::uint32_t>(condition); };
+  const std::uint32_t sign = (bits & 0x8000U) << 16U;
+  const int size = bits & 0x7FFF;
+  const auto subnormal = std::bit_cast<std::uint32_t>(static_cast<float>(size) * 0x1p-24F);
+  const std::uint32_t normal = (size << 13) + ((127 - 15) << 23);
+  const std::uint32_t finite = (subnormal & where(size < 0x400)) | (normal & where(size >= 0x400));
+  return std::bit_cast<float>(sign | finite | (0x7F800000U & where(size >= 0x7C00)));
 }
 
 // These two are the top halves of an f32 and of a binary16.

@@ -144,8 +144,9 @@ std::vector<const TensorMap::value_type*> in_file_order(const TensorMap& tensors
     if (!entry.second.defined()) extend::fail("the tensor {} is undefined", excerpt(entry.first));
     order.push_back(&entry);
   }
-  std::ranges::stable_sort(order, std::greater(), [](const auto* entry) {
-    return extend::element_size(entry->second.dtype());
+  std::ranges::sort(order, {}, [](const auto* entry) {
+    return std::pair(8 - extend::element_size(entry->second.dtype()),
+                     std::string_view(entry->first));
   });
   return order;
 }

@@ -63,6 +63,11 @@ Subjects optimizers() {
       {"SGD/nesterov", trained([](W w) {
          return stepping(nn::SGD(w, {.lr = 0.05, .momentum = 0.9, .nesterov = true}));
        })},
+      {"SGD/dampening", trained([](W w) { return stepping(nn::SGD(w, {0.05, 0.9, 0.3, 0.1})); })},
+      {"Adam/amsgrad",
+       trained([](W w) { return stepping(nn::Adam(w, {0.2, {0.8, 0.5}, 1e-3, 0.1, true})); })},
+      {"AdamW/amsgrad",
+       trained([](W w) { return stepping(nn::AdamW(w, {0.2, {0.8, 0.5}, 1e-3, 0.1, true})); })},
       {"Adam", trained([](W w) { return stepping(nn::Adam(w)); })},
       {"Adam/options",
        trained([](W w) { return stepping(nn::Adam(w, {0.05, {0.8, 0.9}, 1e-3, 0.1})); })},

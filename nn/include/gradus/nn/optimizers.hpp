@@ -12,6 +12,7 @@ namespace gradus::nn {
 struct SGDOptions {
   double lr = 1e-3;
   double momentum = 0;
+  double dampening = 0;     ///< From the second step on, v takes in only (1 - dampening) * g.
   double weight_decay = 0;  ///< Adds this times the parameter to its gradient.
   bool nesterov = false;    ///< Looks ahead: w -= lr * (g + momentum * v). It needs momentum.
 };
@@ -27,6 +28,7 @@ class SGD : public Optimizer {
 
   SGDOptions options_;
   std::vector<Tensor> velocities_;  // empty without momentum
+  std::vector<Tensor> steps_;       // empty without dampening
 };
 
 /// Options of `Adam`.
@@ -35,6 +37,7 @@ struct AdamOptions {
   std::pair<double, double> betas = {0.9, 0.999};  ///< How slowly the two means forget.
   double eps = 1e-8;
   double weight_decay = 0;              ///< Adds this times the parameter to its gradient.
+  bool amsgrad = false;                 ///< Divides by the largest v so far.
   bool decoupled_weight_decay = false;  ///< Decays as `AdamW` does instead.
 };
 
@@ -47,7 +50,7 @@ class Adam : public Optimizer {
 
  private:
   struct History {
-    Tensor steps, mean, mean_square;
+    Tensor steps, mean, mean_square, largest{};  // the last only for amsgrad
   };
 
   void update(std::size_t index, const Tensor& parameter, const Tensor& lr) const override;
@@ -62,6 +65,7 @@ struct AdamWOptions {
   std::pair<double, double> betas = {0.9, 0.999};
   double eps = 1e-8;
   double weight_decay = 1e-2;
+  bool amsgrad = false;
 };
 
 /// Adam whose weight decay passes by the running means: each step first does w *= 1 - lr * decay.
