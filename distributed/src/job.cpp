@@ -30,6 +30,17 @@ bool was_launched() {
   return std::ranges::any_of(marks, [](const char* name) { return std::getenv(name) != nullptr; });
 }
 
+// Without a process manager, each of srun's tasks takes itself for the whole job.
+void refuse_lone_task() {
+  const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
+  const bool is_mpiruns = std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr;
+  if (rank_count > 1 || is_mpiruns || tasks == nullptr || std::string_view(tasks) == "1") return;
+  extend::fail(
+      "srun started {} tasks that cannot reach each other. Use srun --mpi=pmix or mpirun; for "
+      "separate runs, unset SLURM_STEP_NUM_TASKS",
+      tasks);
+}
+
 [[noreturn]] void abort_job(std::string_view reason) {
   fmt::print(stderr, "gradus: rank {} ends the job: {}\n", own_rank, reason);
   std::fflush(nullptr);
@@ -87,15 +98,11 @@ std::string_view take_line(std::string_view& text) {
                odd - actions.begin(), shown(other_line));
 }
 
-}  // namespace
-
-bool join() {
+void connect() {
   int started = 0;
   MPI_Initialized(&started);
-  if (started != 0 && is_finalized()) extend::fail("MPI_Finalize has been called already");
-  if (std::exchange(has_joined, true)) return false;
   if (started == 0) {
-    if (!was_launched()) return true;
+    if (!was_launched()) return;
     int granted = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &granted);
     std::atexit([] {
@@ -109,7 +116,16 @@ bool join() {
   int key = 0;
   MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, leave, &key, nullptr);
   MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
-  return true;
+}
+
+}  // namespace
+
+bool join() {
+  if (is_finalized()) extend::fail("MPI_Finalize has been called already");
+  const bool is_first = !std::exchange(has_joined, true);
+  if (is_first) connect();
+  refuse_lone_task();
+  return is_first;
 }
 
 int rank() { return own_rank; }

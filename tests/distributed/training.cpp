@@ -181,6 +181,13 @@ TEST_CASE("ranks on one machine share its cores") {
   CHECK((is_chosen || get_num_threads() <= std::max(1, CPU_COUNT(&cores) / world.size())));
 }
 
+TEST_CASE("tasks of srun that cannot reach each other are an error") {
+  if (std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr || World().size() > 1) return;
+  setenv("SLURM_STEP_NUM_TASKS", "4", 1);
+  CHECK_ERROR(World(), "4 tasks", "--mpi=pmix");
+  unsetenv("SLURM_STEP_NUM_TASKS");
+}
+
 TEST_CASE("ranks that differ all get an error that says how") {
   const World world;
   if (world.size() == 1) return;

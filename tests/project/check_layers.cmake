@@ -31,7 +31,7 @@ function(headers_in folder opening result)
 endfunction()
 
 set(standard "<[a-z_]+>|<fmt/")
-set(system "<[a-z_0-9]+(\\.h|\\.hpp)?>|<(Eigen|fmt|hwy|sanitizer|sys)/|\"(hwy|device)/")
+set(system "<[a-z_0-9]+(\\.h|\\.hpp)?>|<(Eigen|fmt|hwy|nlohmann|sanitizer|sys)/|\"(hwy|device)/")
 headers_in(autograd/include < engine_interface)
 headers_in(nn/include < nn_interface)
 headers_in(nn/src "\"" nn_private)
@@ -50,6 +50,12 @@ endforeach()
 
 check_includes(nn/src "${system}|${engine_interface}|${nn_interface}|${nn_private}"
                "nn uses only the engine's public headers")
+headers_in(distributed/include < distributed_interface)
+headers_in(distributed/src "\"" distributed_private)
+set(below "${engine_interface}|${nn_interface}")
+check_includes(distributed/src "${system}|${below}|${distributed_interface}|${distributed_private}"
+               "distributed uses only the other libraries' public headers")
 set(public_rule "public headers need only the standard library and fmt")
 check_includes(autograd/include "${standard}|${engine_interface}" ${public_rule})
 check_includes(nn/include "${standard}|${engine_interface}|${nn_interface}" ${public_rule})
+check_includes(distributed/include "${standard}|${below}" ${public_rule})

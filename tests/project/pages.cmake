@@ -1,13 +1,17 @@
 # Tests every ```cpp block of the README and of docs/. There are three kinds of block:
 # - after a line `<!-- excerpt: PATH -->`, it must be in that source file, word for word;
 # - with `int main` in it, it is a program, which is built and run;
-# - any other is the body of a function, which must compile.
+# - any other is the body of a function, which must compile. After a line
+#   `<!-- needs: distributed -->`, it is left out of a build without that library.
 # The blocks are copied out when CMake runs, and built by the tests.
 
 file(GLOB pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/README.md
      ${PROJECT_SOURCE_DIR}/docs/*.md)
 set(blocks_dir ${CMAKE_CURRENT_BINARY_DIR}/blocks)
 set(function_bodies "#include <gradus/io.hpp>\n#include <gradus/nn.hpp>\nusing namespace gradus;\n")
+if(TARGET gradus_distributed)
+  string(PREPEND function_bodies "#include <gradus/distributed.hpp>\n")
+endif()
 add_custom_target(page_code)
 
 # Leaves an unchanged file alone, so that it is not built again.
@@ -41,7 +45,7 @@ function(add_block page before code)
     gradus_add_program(${name} ${blocks_dir}/${name}.cpp)
     build_with_page_code(${name})
     add_project_test("${page}:${line} runs" COMMAND ${name} PROPERTIES FIXTURES_REQUIRED page_code)
-  else()
+  elseif(TARGET gradus_distributed OR NOT before MATCHES "<!-- needs: distributed -->\n+```cpp\n$")
     set(function_bodies "${function_bodies}void ${name}() {\n${located_code}}\n" PARENT_SCOPE)
   endif()
 endfunction()
@@ -65,7 +69,8 @@ endforeach()
 
 write_block(function_bodies.cpp "${function_bodies}")
 add_library(page_function_bodies OBJECT ${blocks_dir}/function_bodies.cpp)
-target_link_libraries(page_function_bodies PRIVATE gradus::nn)
+target_link_libraries(page_function_bodies PRIVATE gradus::nn
+                                                   $<TARGET_NAME_IF_EXISTS:gradus_distributed>)
 gradus_check_target(page_function_bodies)
 build_with_page_code(page_function_bodies)
 

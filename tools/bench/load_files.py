@@ -4,6 +4,7 @@
     cmake --build build --target load_file
     PEERS/bin/python tools/bench/load_files.py build/tools/bench/load_file
 """
+import os
 import statistics
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-ROUNDS = 5
+ROUNDS = 7
 
 
 def milliseconds(action: Callable[[], object]) -> float:
@@ -27,6 +28,7 @@ def milliseconds(action: Callable[[], object]) -> float:
 
 
 def compare(title: str, program: str, path: Path, peer: Callable[[], object], parts: list[np.ndarray]) -> None:
+    os.sync()  # so that no writing goes on meanwhile
     rounds = [(float(subprocess.check_output([program, path])), milliseconds(peer),
                milliseconds(lambda: [part.copy() for part in parts])) for _ in range(ROUNDS)]
     ours, theirs, copy = (statistics.median(times) for times in zip(*rounds))
