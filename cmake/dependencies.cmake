@@ -26,6 +26,17 @@ set(MPI_CXX_SKIP_MPICXX ON) # only the C interface is used
 find_package(MPI QUIET COMPONENTS CXX)
 add_feature_info(distributed MPI_CXX_FOUND "gradus::distributed needs MPI (libopenmpi-dev)")
 
+# Neither has a CMake package on Debian.
+find_path(GRADUS_CSV_INCLUDE_DIR csv.h)
+find_library(GRADUS_CSV_LIBRARY csv)
+find_path(GRADUS_UTF8PROC_INCLUDE_DIR utf8proc.h)
+find_library(GRADUS_UTF8PROC_LIBRARY utf8proc)
+if(GRADUS_CSV_INCLUDE_DIR AND GRADUS_CSV_LIBRARY
+   AND GRADUS_UTF8PROC_INCLUDE_DIR AND GRADUS_UTF8PROC_LIBRARY)
+  set(gradus_has_csv ON)
+endif()
+add_feature_info(tables gradus_has_csv "read_csv needs libcsv-dev and libutf8proc-dev")
+
 if(GRADUS_CUDA)
   find_package(CUDAToolkit 13 REQUIRED)
   find_path(GRADUS_CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS} REQUIRED)

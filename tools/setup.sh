@@ -4,7 +4,7 @@
 # What the two libraries are built with.
 # shellcheck disable=SC2034  # the scripts that source this file read it
 build_packages=(g++ cmake ninja-build libfmt-dev libhwy-dev zlib1g-dev libeigen3-dev)
-build_packages+=(nlohmann-json3-dev)
+build_packages+=(nlohmann-json3-dev libcsv-dev libutf8proc-dev)
 
 # Prints those of the packages named that are not installed, one to a line.
 missing_packages() {

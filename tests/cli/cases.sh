@@ -211,9 +211,100 @@ test_nesting_has_a_limit_and_length_has_none() {
   shows 20001
 }
 
+# Goes to the scratch folder, and writes t.csv with $1 rows. Its label follows from size and coat.
+with_table() {
+  cd "$scratch"
+  awk -v rows="$1" 'BEGIN {
+    print "id,size,coat,label"
+    for (i = 1; i <= rows; ++i) {
+      size = i * 37 % 101
+      print i "," size / 10 "," (i % 3 ? "red" : "blue") "," (size > 50 ? "007" : i % 3 ? "1.0" : "-2")
+    }
+  }' >t.csv
+  [[ $("$gradus" train t.csv --target label -o /dev/null --epochs 0 2>&1) != *"rebuild Gradus"* ]] || exit 77
+}
+
+# Starts to train with the arguments given, and returns after the first epoch. Sets $job.
+train_in_background() {
+  : >log
+  "$gradus" train t.csv --target label "$@" >log 2>&1 &
+  job=$!
+  until grep -q '^epoch' log; do kill -0 "$job" && sleep 0.01; done
+}
+
+test_train_then_predict() {
+  with_table 200
+  run 0 train t.csv --target label -o m.safetensors --report r.html --epochs 40
+  shows 'classification of "label"' '"id": an identifier' 'epoch 1 ' 'always answering "007"'
+  [[ $(echo *) == "m.safetensors r.html t.csv" ]] || fail "no other file"
+  printf 'Coat;Size\nred;9,5\nred;1\nblue;1\n' >new.csv
+  run 0 predict m.safetensors new.csv
+  shows $'prediction,P(-2),P(1.0),P(007)\n007,' $'\n1.0,' $'\n-2,'
+  run 0 predict m.safetensors <(printf 'coat,size\ngreen,9\n')
+  shows '"green"' $'\n007,'
+  run 2 predict m.safetensors <(printf 'size\n9\n')
+  shows 'lacks the column "coat"'
+  run 0 inspect m.safetensors
+  shows '0.weight  f32   [128, 3]' 'predicts "label"'
+  run 0 inspect t.csv
+  shows '200 rows of 4 columns' '"red", "blue"'
+}
+
+test_train_follows_its_flags() {
+  with_table 50
+  local flags=(t.csv --target label --task regression --layers '5,3' --activation tanh --optimizer sgd
+    --lr 0.01 --batch-size 7 --epochs 2 --ignore coat --keep id)
+  run 0 train "${flags[@]}" -o a --seed 1
+  shows regression '2-5-3-1 with tanh, by sgd at a rate of 0.01 in batches of 7' ' of 2,' '"id", "size"'
+  run 0 train "${flags[@]}" -o b --seed 1
+  run 0 train "${flags[@]}" -o c --seed 2
+  if ! cmp -s a b || cmp -s a c; then fail "a model that depends on the seed alone"; fi
+}
+
+test_train_refuses_before_it_starts() {
+  with_table 50
+  run 2 train t.csv --target labl -o m
+  shows 'no column "labl"' '"label"'
+  run 2 train t.csv --target label -o ./t.csv
+  shows 'it is the table'
+  run 2 train t.csv --target label -o m --report m
+  shows 'two purposes'
+  run 2 train t.csv --target label -o nowhere/m
+  shows 'No such file'
+  run 2 train t.csv --target label -o m --seed -1
+  shows --seed
+  run 2 inspect <(head -c 17000000 /dev/zero | tr '\0' x)
+  shows 'more than 16 MiB'
+  [[ $(echo *) == t.csv ]] || fail "no new file"
+}
+
+test_an_interrupted_run_resumes_with_the_same_bits() {
+  with_table 1000
+  local slow=(--layers '256,256' --batch-size 2) status=0 epochs
+  train_in_background -o m "${slow[@]}"
+  kill -INT "$job"
+  wait "$job" || status=$?
+  output=$(<log)
+  ((status == 130)) || fail "status 130 and not $status"
+  shows --resume
+  run 0 predict m.checkpoint t.csv
+  run 2 train t.csv --target label -o m "${slow[@]}" --resume --seed 1
+  shows 'the seed "0", not "1"'
+  epochs=$(awk '/^epoch/ { last = $2 } END { print last + 1 }' log)
+  run 0 train t.csv --target label -o m "${slow[@]}" --resume --epochs "$epochs"
+  shows 'resumed     after epoch'
+  run 0 train t.csv --target label -o unbroken "${slow[@]}" --epochs "$epochs"
+  cmp -s m unbroken || fail "the model of an unbroken run"
+
+  train_in_background -o m "${slow[@]}"
+  kill -KILL "$job"
+  wait "$job" || true
+  cmp -s m unbroken || fail "the earlier model, whole"
+}
+
 test_wrong_usage_is_a_mistake() {
   run 2
-  shows explain check graph
+  shows explain check graph train predict inspect
   run 2 explain
   shows 'expression is required'
   run 2 check x x=1 --step

@@ -1,4 +1,5 @@
-// Uses the explainer's page as a lecturer would, and checks what it shows.
+// Uses the explainer's page as a lecturer would, reads the report of a table's training, and checks
+// what they show.
 import assert from "node:assert/strict";
 import { press, rectangles, testPage, texts } from "./browser.js";
 
@@ -142,5 +143,33 @@ for (const name of [
       assert(lit.length > 0 && lit.every((node) => holds(view, node)));
       await press(page, "ArrowRight");
     }
+  });
+}
+
+testPage("report_kind", "the confusion matrix bears out the score", async (page) => {
+  const classes = ["<img src=x onerror=alert(1)>", "猫 & co"];
+  assert.deepEqual(await texts(page, "#confusion tbody th"), classes);
+  const [a = 0, b = 0, c = 0, d = 0] = (await texts(page, "#confusion td")).map(Number);
+  assert.equal(a + b + c + d, 40);
+  assert(b + c > 0);
+  assert((await page.innerText("#score")).startsWith(`accuracy ${((a + d) / 40).toFixed(3)}`));
+  assert.equal(await page.locator("img, b, script").count(), 0);
+});
+
+testPage("report_amount", "each held-out row has its residual", async (page) => {
+  const pictures = page.locator("svg");
+  assert.match((await pictures.nth(0).textContent()) ?? "", /Loss.*held out.*baseline/s);
+  assert.match((await pictures.nth(1).textContent()) ?? "", /Residuals/);
+  assert.equal(await pictures.nth(1).locator("circle").count(), 2 * 40);
+  assert.match((await pictures.nth(2).textContent()) ?? "", /2-16-1 network/);
+});
+
+for (const name of ["report_kind", "report_amount"]) {
+  testPage(name, "the input that matters comes first, and a phone shows it all", async (page) => {
+    assert.deepEqual(await texts(page, "#importance th"), ["</table><b>signal", "noise"]);
+    const [signal, noise] = await rectangles(page, "#importance div");
+    assert(signal && noise && signal.width > 3 * noise.width);
+    await page.setViewportSize({ width: 380, height: 700 });
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 380);
   });
 }

@@ -55,6 +55,28 @@ Explanation hostile_name() {
   return explain(sqrt(variable(0.0, "</script><img src=x onerror=alert(1)>")));
 }
 
+// The target follows from `signal` alone, except that every tenth class is wrong.
+void write_table_reports([[maybe_unused]] const std::filesystem::path& folder) {
+#ifdef GRADUS_HAS_CSV
+  const Tensor signal = randn({200}, f64);
+  std::vector<std::string> classes;
+  for (const double x : signal.to_vector<double>()) {
+    classes.emplace_back((x > 0) == (classes.size() % 10 > 0) ? "<img src=x onerror=alert(1)>"
+                                                              : "猫 & co");
+  }
+  const Table table({Column::of_numbers("noise", randn({200}).to_vector<double>()),
+                     Column::of_numbers("</table><b>signal", signal.to_vector<double>()),
+                     Column::of_text("kind", classes),
+                     Column::of_numbers("amount", (50 + 9 * signal).to_vector<double>())});
+  for (const std::string target : {"kind", "amount"}) {
+    nn::TableTraining training(table, target,
+                               {.ignore = {"kind", "amount"}, .layers = {{16}}, .epochs = 40});
+    training.finish();
+    training.write_report(folder / ("report_" + target + ".html"));
+  }
+#endif
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
@@ -70,4 +92,5 @@ int main(int count, char** arguments) {
   loop().write_html(folder / "loop.html");
   hostile_name().write_html(folder / "hostile_name.html");
   explain(variable(1.0, "x")).write_html(folder / "lone_variable.html");
+  write_table_reports(folder);
 }

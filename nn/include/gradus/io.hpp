@@ -3,6 +3,7 @@
 
 #include <gradus/autograd.hpp>
 #include <gradus/io/checkpoint.hpp>
+#include <gradus/io/csv.hpp>
 #include <gradus/io/idx.hpp>
 #include <gradus/io/listing.hpp>
 #include <gradus/io/npy.hpp>

@@ -29,4 +29,5 @@
 #include <gradus/nn/recursive.hpp>
 #include <gradus/nn/schedules.hpp>
 #include <gradus/nn/sparse_linear.hpp>
+#include <gradus/nn/table_training.hpp>
 #include <gradus/nn/transformer.hpp>

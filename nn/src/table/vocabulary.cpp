@@ -1,0 +1,94 @@
+// Decides which spellings are one value.
+#include "table/vocabulary.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "csv/cells.hpp"
+#include "csv/levels.hpp"
+#include "csv/unicode.hpp"
+
+namespace gradus::detail {
+namespace {
+
+std::string loose_value(std::string_view text) {
+  if (is_missing_text(text)) return "";
+  if (const Reading reading = read_number(trimmed(text)); reading.is_number()) {
+    return fmt::format("{}{}", reading.likeliest() + 0.0, reading.unit);  // -0 + 0 is 0
+  }
+  std::string value = folded(text);
+  if (value.size() > 1 && value.ends_with('.')) value.pop_back();
+  return value;
+}
+
+// "Male" and "MALE" are one word. But "a" and "A", or the versions "1.1" and "1.10", may be two.
+bool is_word(std::string_view loose) {
+  return loose == "no" || (loose.size() > 2 && !read_number(loose).is_number());
+}
+
+// Calls `use` with the levels and the codes of a column, which one of numbers gets for the purpose.
+auto with_codes(const Column& column, const auto& use) {
+  if (!column.codes.empty()) return use(column);
+  Column text;
+  LevelIndex index;
+  for (std::int64_t row = 0; row < column.size(); ++row) {
+    text.codes.push_back(column.is_missing(row)
+                             ? Column::missing
+                             : index.code_of(column.text(row) + column.unit, text.levels));
+  }
+  return use(text);
+}
+
+}  // namespace
+
+Vocabulary::Vocabulary(std::vector<std::string> values) : values_(std::move(values)) {
+  for (std::int32_t code = 0; const std::string& value : values_) {
+    exact_.emplace(composed(value), code);
+    loose_.emplace(loose_value(value), code++);
+  }
+}
+
+std::int32_t Vocabulary::find(std::string_view text) const {
+  if (const auto found = exact_.find(composed(text)); found != exact_.end()) return found->second;
+  const auto found = loose_.find(loose_value(text));
+  return found == loose_.end() ? unknown : found->second;
+}
+
+std::vector<std::int32_t> Vocabulary::find_all(const Column& column) const {
+  return with_codes(column, [&](const Column& text) {
+    std::vector<std::int32_t> meanings{find("")};
+    for (const std::string& level : text.levels) meanings.push_back(find(level));
+    std::vector<std::int32_t> codes = text.codes;
+    for (std::int32_t& code : codes) code = meanings[code - Column::missing];
+    return codes;
+  });
+}
+
+std::vector<Tally> tally(const Column& column, Rows rows) {
+  std::vector<Tally> spellings = with_codes(column, [&](const Column& text) {
+    std::vector<Tally> all(1);
+    for (const std::string& level : text.levels) all.push_back({level});
+    for (const std::int64_t row : rows) ++all[text.codes[row] - Column::missing].count;
+    return all;
+  });
+  std::erase_if(spellings, [](const Tally& spelling) { return spelling.count == 0; });
+  std::ranges::stable_sort(spellings, std::greater(), &Tally::count);
+
+  std::vector<Tally> values;
+  std::map<std::string, std::size_t> by_look, by_meaning;
+  for (Tally& spelling : spellings) {
+    const std::string meaning = loose_value(spelling.value);
+    const std::size_t kin = by_meaning.emplace(meaning, values.size()).first->second;
+    const bool is_variant = kin < values.size() && (column.is_numeric() || is_word(meaning) ||
+                                                    10 * spelling.count < values[kin].count);
+    const std::size_t place =
+        by_look.emplace(composed(spelling.value), is_variant ? kin : values.size()).first->second;
+    if (place == values.size()) values.push_back({std::move(spelling.value)});
+    values[place].count += spelling.count;
+  }
+  std::ranges::stable_sort(values, std::greater(), &Tally::count);
+  return values;
+}
+
+}  // namespace gradus::detail
