@@ -36,6 +36,9 @@ endif()
 function(gradus_use_catch target)
   gradus_check_target(${target})
   target_compile_options(${target} PRIVATE -O0)
+  if(GRADUS_SANITIZE) # most of the build would go into checking the macros of Catch2
+    target_compile_options(${target} PRIVATE -fno-sanitize=undefined)
+  endif()
   target_compile_definitions(${target} PRIVATE GRADUS_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                $<$<BOOL:${GRADUS_DOT}>:GRADUS_DOT="${GRADUS_DOT}">)
   target_link_libraries(${target} PRIVATE test_support Catch2::Catch2 Threads::Threads)

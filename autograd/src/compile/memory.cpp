@@ -12,6 +12,7 @@ namespace {
 struct Use {
   std::uint32_t kernel;
   bool by_rows;
+  int owner = -1;
 };
 
 class Readers {
@@ -22,7 +23,7 @@ class Readers {
       const std::uint32_t kernel = schedule.order[turn];
       turn_[kernel] = turn;
       for (const Read& read : schedule.slots[kernel].reads)
-        reads_[read.buffer].push_back({kernel, read.by_rows});
+        reads_[read.buffer].push_back({kernel, read.by_rows, read.owner});
     }
   }
 
@@ -114,15 +115,14 @@ class Arena {
   void enter(std::uint32_t phase) {
     if (std::exchange(phase_, phase) == phase) return;
     for (const auto& [key, offsets] : std::exchange(free_in_phase_, {})) {
-      std::ranges::copy(offsets, std::back_inserter(free_[padded(std::get<0>(key))]));
+      std::ranges::copy(offsets, std::back_inserter(free_[padded(key.first)]));
     }
   }
 
   void allocate(ValueId buffer, std::uint32_t kernel) {
-    const Slot& slot = schedule_.slots[kernel];
     const Index bytes = placement_[buffer].view().bytes();
     for (std::vector<Index>* list :
-         {&free_in_phase_[{bytes, slot.thread, rows_of(slot)}], &free_[padded(bytes)]}) {
+         {&free_in_phase_[{bytes, sharing_of({kernel, true}, kernel)}], &free_[padded(bytes)]}) {
       if (list->empty()) continue;
       memory_.offsets[buffer] = list->back();
       return list->pop_back();
@@ -135,15 +135,14 @@ class Arena {
   // out memory in the same way as all those uses can take it before then.
   void release(ValueId buffer, std::uint32_t writer, std::uint32_t kernel) {
     const Slot& slot = schedule_.slots[kernel];
-    const auto is_local = [&](Use use) {
-      const Slot& user = schedule_.slots[use.kernel];
-      return user.phase != slot.phase || Schedule::stays_on_thread(user, slot, use.by_rows);
-    };
     const Index bytes = placement_[buffer].view().bytes();
     if (!slot.is_on_team()) return free_[padded(bytes)].push_back(memory_.offsets[buffer]);
-    const bool stays = is_local({writer, true}) && std::ranges::all_of(uses_.of(buffer), is_local);
-    free_in_phase_[{bytes, slot.thread, stays ? rows_of(slot) : -1}].push_back(
-        memory_.offsets[buffer]);
+    const Sharing last = sharing_of(uses_.of(buffer).back(), writer);
+    const auto is_alike = [&](Use use) {
+      return schedule_.slots[use.kernel].phase != slot.phase || sharing_of(use, writer) == last;
+    };
+    const bool stays = is_alike({writer, true}) && std::ranges::all_of(uses_.of(buffer), is_alike);
+    free_in_phase_[{bytes, stays ? last : by_all}].push_back(memory_.offsets[buffer]);
   }
 
  private:
@@ -151,7 +150,17 @@ class Arena {
   static Index padded(Index bytes) {
     return round_up(bytes, kernels::widest_vector) + kernels::widest_vector;
   }
-  static Index rows_of(const Slot& slot) { return slot.thread == Slot::split ? slot.rows : 0; }
+
+  // Who touches a buffer: one thread, or each thread its share of so many rows.
+  using Sharing = std::pair<int, Index>;
+  static constexpr Sharing by_all{Slot::split, -1};
+
+  [[nodiscard]] Sharing sharing_of(Use use, std::uint32_t writer) const {
+    const Slot& user = schedule_.slots[use.kernel];
+    if (user.thread == Slot::split) return use.by_rows ? Sharing{Slot::split, user.rows} : by_all;
+    if (use.owner == user.thread) return {Slot::split, schedule_.slots[writer].rows};
+    return {user.thread, 0};
+  }
 
   const Placement& placement_;
   const Schedule& schedule_;
@@ -159,7 +168,7 @@ class Arena {
   Memory& memory_;
   std::uint32_t phase_ = 0;
   std::map<Index, std::vector<Index>> free_;
-  std::map<std::tuple<Index, int, Index>, std::vector<Index>> free_in_phase_;
+  std::map<std::pair<Index, Sharing>, std::vector<Index>> free_in_phase_;
 };
 
 }  // namespace

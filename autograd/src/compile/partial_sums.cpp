@@ -12,36 +12,44 @@ namespace {
 
 constexpr Index least_summed_rows = 16;  // for each thread
 
-// Whether it sums over axis 0 of each input, to a result that is small beside them.
-bool is_long_sum(const Program& program, const Instruction& instruction) {
-  if (!is_floating(instruction.dtype) || instruction.inputs.empty()) return false;
-  const Shape& first = program.code[instruction.inputs[0]].shape;
-  if (is_sum(*instruction.op)) return has_axis(Reduction::from(instruction.attributes).axes, 0);
-  return instruction.op->family == Family::bilinear && instruction.shape.rank() == 2 &&
-         instruction.inputs.size() == 2 && instruction.attributes == std::vector<Index>{1, 0} &&
-         kernels::is_deep(instruction.shape[0], instruction.shape[1], first[0]);
+// The axis of input i along which a sum or a product adds up.
+int summed_axis(const Instruction& instruction, std::size_t i) {
+  if (is_sum(*instruction.op)) return 0;
+  return (instruction.attributes[i] != 0) == (i == 0) ? 0 : 1;
 }
 
-ValueId append_rows(Program& program, ValueId whole, Share share) {
+// Whether it adds up inputs that are large beside its result.
+bool is_long_sum(const Program& program, const Instruction& instruction) {
+  if (!is_floating(instruction.dtype)) return false;
+  if (is_sum(*instruction.op)) return has_axis(Reduction::from(instruction.attributes).axes, 0);
+  return instruction.op->family == Family::bilinear && instruction.shape.rank() == 2 &&
+         instruction.inputs.size() == 2 &&
+         kernels::is_deep(instruction.shape[0], instruction.shape[1],
+                          program.code[instruction.inputs[0]].shape[summed_axis(instruction, 0)]);
+}
+
+ValueId append_share(Program& program, ValueId whole, int axis, int thread, int threads) {
   Instruction part = program.code[whole];
+  const Share share = Share::of(axis, part.shape[axis], thread, threads);
+  Layout layout(part.dtype, part.shape);
+  layout.narrow(axis, share.begin, share.end - share.begin);
   part.origin = Origin::computed;
   part.op = &window_op();
   part.inputs = {whole};
-  part.attributes = {0, share.begin, share.end - share.begin, 1, 0};
-  Layout layout(part.dtype, part.shape);
-  layout.narrow(0, share.begin, share.end - share.begin);
+  part.attributes = {axis, share.begin, share.end - share.begin, 1, 0};
   part.shape = Shape(layout.dims());
   return append(program, std::move(part));
 }
 
-ValueId append_parts(Program& program, const Instruction& whole, int threads) {
-  const Index rows = program.code[whole.inputs[0]].shape[0];
+ValueId append_parts(Program& program, const Instruction& whole, int threads, Pins& pins) {
   ValueId total = no_value;
   for (int thread = 0; thread < threads; ++thread) {
     Instruction part = whole;
-    for (ValueId& input : part.inputs)
-      input = append_rows(program, input, Share::of(0, rows, thread, threads));
+    for (std::size_t i = 0; i < part.inputs.size(); ++i)
+      part.inputs[i] =
+          append_share(program, whole.inputs[i], summed_axis(whole, i), thread, threads);
     const ValueId term = append(program, std::move(part));
+    pins[term] = thread;
     Instruction sum = whole;
     sum.op = &pointwise_op<formulas::Add>;
     sum.inputs = {total, term};
@@ -53,28 +61,35 @@ ValueId append_parts(Program& program, const Instruction& whole, int threads) {
 
 }  // namespace
 
-bool make_partial_sums(Program& program, const Placement& placement, const Fusion& fusion,
+Pins make_partial_sums(Program& program, const Placement& placement, const Fusion& fusion,
                        const Schedule& schedule) {
   const auto is_shared_out = [&](ValueId input) {
+    const Instruction& value = program.code[input];
+    if (!placement.is_whole(placement[input]) ||
+        value.shape[0] < least_summed_rows * schedule.threads)
+      return false;
     const std::uint32_t writer = fusion.kernel_of[placement[input].buffer];
-    if (writer == no_value || !placement.is_whole(placement[input])) return false;
-    const Slot& slot = schedule.slots[writer];
-    return slot.thread == Slot::split && slot.rows == program.code[input].shape[0] &&
-           slot.rows >= least_summed_rows * schedule.threads;
+    // An optimizer updates a weight by rows.
+    if (writer == no_value)
+      return value.origin == Origin::leaf && checked_count(value.shape) >= Slot::light;
+    return schedule.slots[writer].thread == Slot::split &&
+           schedule.slots[writer].rows == value.shape[0];
   };
   std::vector<bool> is_cut(program.code.size());
-  for (std::uint32_t kernel = 0; kernel < fusion.kernels.size(); ++kernel) {
+  for (std::uint32_t kernel = 0; kernel < fusion.kernels.size() && schedule.threads > 1; ++kernel) {
     const ValueId id = fusion.kernels[kernel].members[0];
-    is_cut[id] = schedule.slots[kernel].work >= Slot::light &&
-                 is_long_sum(program, program.code[id]) &&
-                 std::ranges::any_of(program.code[id].inputs, is_shared_out);
+    const Instruction& each = program.code[id];
+    if (schedule.slots[kernel].work < Slot::light || !is_long_sum(program, each)) continue;
+    for (std::size_t i = 0; i < each.inputs.size(); ++i)
+      is_cut[id] = is_cut[id] || (summed_axis(each, i) == 0 && is_shared_out(each.inputs[i]));
   }
-  if (std::ranges::count(is_cut, true) == 0) return false;
+  Pins pins;
+  if (std::ranges::count(is_cut, true) == 0) return pins;
   rewrite(program, [&](ValueId id, Instruction instruction) {
-    return is_cut[id] ? append_parts(program, instruction, schedule.threads)
+    return is_cut[id] ? append_parts(program, instruction, schedule.threads, pins)
                       : append(program, std::move(instruction));
   });
-  return true;
+  return pins;
 }
 
 }  // namespace gradus::detail

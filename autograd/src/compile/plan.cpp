@@ -35,10 +35,10 @@ Plan::Plan(const Program& recorded, int most_threads)
       placement(program),
       fusion(program, placement),
       schedule(program, placement, fusion, most_threads) {
-  if (make_partial_sums(program, placement, fusion, schedule)) {
+  if (const Pins pins = make_partial_sums(program, placement, fusion, schedule); !pins.empty()) {
     placement = Placement(program);
     fusion = Fusion(program, placement);
-    schedule = Schedule(program, placement, fusion, schedule.threads);
+    schedule = Schedule(program, placement, fusion, schedule.threads, pins);
   }
   memory = Memory(program, placement, fusion, schedule);
   script = device_script(program, placement);

@@ -94,14 +94,11 @@ class Scheduler {
   Scheduler(const Program& program, const Fusion& fusion, Schedule& schedule)
       : program_(program), fusion_(fusion), schedule_(schedule) {}
 
-  void place(std::uint32_t position) {
+  void place(std::uint32_t position, const Pins& pins) {
     Slot& slot = schedule_.slots[position];
     const Kernel& kernel = fusion_.kernels[position];
-    const bool calls_user = program_.code[kernel.members[0]].op->calls_user;
-    for (const Read& read : slot.reads) {
-      if (is_owned(read) && !calls_user)
-        return assign(slot, earliest(slot, read.owner, true), read.owner);
-    }
+    if (const auto pin = pins.find(kernel.members[0]); pin != pins.end())
+      return assign(slot, earliest(slot, pin->second, true), pin->second);
     const bool is_thin_product = is_product(program_, kernel) && slot.axis == 0 &&
                                  slot.rows < least_product_rows * schedule_.threads;
     // A heavy kernel with few rows finds a better way to share itself out.
@@ -139,18 +136,15 @@ class Scheduler {
     return kernel != no_value ? &schedule_.slots[kernel] : nullptr;
   }
 
-  [[nodiscard]] bool is_owned(const Read& read) const {
-    return read.owner >= 0 && writer_of(read)->thread == Slot::split;
-  }
-
   std::uint32_t earliest(Slot& slot, int thread, bool on_team) const {
     assign(slot, on_team ? 1 : 0, thread);
     std::uint32_t phase = 0;
     for (const Read& read : slot.reads) {
       const Slot* writer = writer_of(read);
       if (writer == nullptr) continue;
-      const bool stays = (on_team && is_owned(read) && read.owner == thread) ||
-                         Schedule::stays_on_thread(*writer, slot, read.by_rows);
+      const bool stays =
+          (on_team && writer->thread == Slot::split && read.owner >= 0 && read.owner == thread) ||
+          Schedule::stays_on_thread(*writer, slot, read.by_rows);
       phase = std::max(phase, writer->phase + (stays ? 0 : 1));
     }
     return phase + (phase % 2 == slot.phase ? 0 : 1);
@@ -185,18 +179,19 @@ bool Schedule::stays_on_thread(const Slot& earlier, const Slot& later, bool by_r
 }
 
 Schedule::Schedule(const Program& program, const Placement& placement, const Fusion& fusion,
-                   int most_threads)
+                   int most_threads, const Pins& pins)
     : order(fusion.kernels.size()) {
   Index work = 0;
   for (const Kernel& kernel : fusion.kernels) {
     if (const Index own = work_of(program, kernel); own >= Slot::light) work += own;
   }
   threads = static_cast<int>(std::clamp<Index>(work / (2 * work_per_thread), 1, most_threads));
+  if (!pins.empty()) threads = most_threads;  // as many as when those were made
   for (std::uint32_t kernel = 0; kernel < order.size(); ++kernel)
     slots.push_back(describe_kernel(program, placement, fusion, *this, kernel));
   Scheduler scheduler(program, fusion, *this);
   for (std::uint32_t kernel = 0; threads > 1 && kernel < order.size(); ++kernel)
-    scheduler.place(kernel);
+    scheduler.place(kernel, pins);
 
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::uint32_t kernel) { return slots[kernel].phase; });

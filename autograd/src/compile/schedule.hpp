@@ -6,6 +6,8 @@
 // rows goes on to use them, so a batch passes forward and backward in a single phase.
 #pragma once
 
+#include <unordered_map>
+
 #include "compile/fuse.hpp"
 
 namespace gradus::detail {
@@ -42,9 +44,12 @@ struct Slot {
   std::vector<Read> reads;
 };
 
+// The instructions that must run on one given thread.
+using Pins = std::unordered_map<ValueId, int>;
+
 struct Schedule {
   Schedule(const Program& program, const Placement& placement, const Fusion& fusion,
-           int most_threads);
+           int most_threads, const Pins& pins = {});
 
   // Whether `read`, by the later kernel, can follow the earlier one within one phase.
   [[nodiscard]] static bool stays_on_thread(const Slot& earlier, const Slot& later, bool by_rows);

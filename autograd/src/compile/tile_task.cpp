@@ -30,16 +30,30 @@ class TileTask final : public Task {
     add_steps(from, source);
     // A lone step between buffers needs no tile, as long as it can write whole vectors.
     const auto is_even = [&](const Port& port) { return port.sequence.run_length() % lanes_ == 0; };
-    const bool is_lone = steps_.size() == 1 && copied_.empty() && steps_[0].dtype == dtype_ &&
-                         (end_ - begin_) % lanes_ == 0 && begin_ % lanes_ == 0 &&
+    const bool is_one_step = steps_.size() == 1 && copied_.empty() && steps_[0].dtype == dtype_;
+    const bool is_lone = is_one_step && begin_ % lanes_ == 0 && end_ % lanes_ == 0 &&
                          std::ranges::all_of(runs_, is_even);
     most_ = is_lone ? total_ : tile_bytes / size_;
     if (!runs_.empty()) cut_at_runs();
+    if (is_one_step && runs_.empty() && share.axis < 0) list_direct_operands();
     streams_at_ = tiles_ * tile_stride_;
     scratch_bytes = streams_at_ + Index{streams_} * Index{sizeof(void*)};
   }
 
+  // Small tensors are common, and for them the walk over tiles would cost more than the loops.
   void run(const Workspace& workspace) const override {
+    if (direct_.empty()) return run_tiles(workspace);
+    std::array<Stream, kernels::max_operands> operands;
+    std::array<kernels::Spare, kernels::max_operands> spares;
+    for (std::size_t i = 0; i < direct_.size(); ++i) {
+      const std::byte* first = direct_[i].address.in(workspace);
+      operands[i] = direct_[i].moves ? Stream{first, 1} : spares[i].repeat(first, size_);
+    }
+    steps_[0].loop(operands.data(), workspace.buffers[steps_[0].buffer], padded_total_, false);
+  }
+
+ private:
+  [[gnu::noinline]] void run_tiles(const Workspace& workspace) const {
     auto* addresses = reinterpret_cast<const std::byte**>(workspace.scratch + streams_at_);
     for (const Port& port : constants_)
       addresses[port.stream] = repeated(port, workspace, port.address.in(workspace));
@@ -73,13 +87,17 @@ class TileTask final : public Task {
     }
   }
 
- private:
   // An operand from outside the kernel.
   struct Port {
     Address address;
     Sequence sequence;
     std::uint32_t stream;
     Index tile;  // its place in the scratch memory
+  };
+
+  struct Direct {
+    Address address;
+    bool moves;
   };
 
   struct Step {
@@ -107,6 +125,16 @@ class TileTask final : public Task {
       port.sequence.at(port.address.in(workspace))
           .read(start, count, workspace.scratch + port.tile, dtype_);
       addresses[port.stream] = workspace.scratch + port.tile;
+    }
+  }
+
+  void list_direct_operands() {
+    padded_total_ = round_up(total_, lanes_);
+    for (std::size_t i = 0; i < steps_[0].arity; ++i) {
+      const bool moves = steps_[0].moves[i];
+      const auto& ports = moves ? plain_ : constants_;
+      direct_.push_back(
+          {std::ranges::find(ports, steps_[0].operands[i], &Port::stream)->address, moves});
     }
   }
 
@@ -201,6 +229,8 @@ class TileTask final : public Task {
   std::vector<Port> constants_, plain_, runs_, copied_;
   std::vector<Index> cuts_;  // for each tile, its length and then where each of `runs_` starts
   std::vector<Step> steps_;
+  std::vector<Direct> direct_;  // the operands, if one call of one loop does it all
+  Index padded_total_ = 0;
   std::unordered_set<std::uint32_t> repeating_;  // streams
 };
 

@@ -4,7 +4,7 @@
 // A leaf of a tree: the next operand.
 struct Any {
   static constexpr std::size_t arity = 1;
-  static constexpr unsigned numbers = 0;  // one bit for each operand that is a Number
+  static constexpr unsigned numbers = 0;  // one bit for each operand that is Steady
 
   template <std::size_t first>
   static auto on(auto m, const auto& operands) {
@@ -13,7 +13,7 @@ struct Any {
 };
 
 // An operand that is usually one number for all elements, which then stays in a register.
-struct Number : Any {
+struct Steady : Any {
   static constexpr unsigned numbers = 1;
 };
 
@@ -46,18 +46,18 @@ struct Composite : Formula<Tree::arity> {
 };
 
 using Times = Of<Mul, Any, Any>;
-using Scaled = Of<Mul, Number, Any>;
+using Scaled = Of<Mul, Steady, Any>;
 using Chained = Of<ChainProduct, Any, Any>;
-using Damped = Of<Div, Any, Of<Add, Of<Sqrt, Any>, Number>>;
+using Damped = Of<Div, Any, Of<Add, Of<Sqrt, Any>, Steady>>;
 
 using Plus = Of<Add, Any, Any>;
 
 // The largest first, since the first that fits is taken. A sum or a product fits either way round.
 using AllComposites = FormulaList<
     // optimizers
-    Of<FlushSubnormals, Of<Add, Scaled, Of<Mul, Number, Of<Square, Any>>>>,
+    Of<FlushSubnormals, Of<Add, Scaled, Of<Mul, Steady, Of<Square, Any>>>>,
     Of<FlushSubnormals, Of<Add, Scaled, Scaled>>, Of<FlushSubnormals, Of<Add, Scaled, Any>>,
-    Of<Sub, Any, Of<Mul, Number, Damped>>, Of<Sub, Any, Of<Mul, Number, Scaled>>,
+    Of<Sub, Any, Of<Mul, Steady, Damped>>, Of<Sub, Any, Of<Mul, Steady, Scaled>>,
     // the chain rule
     Of<Add, Of<Add, Any, Chained>, Chained>, Of<Add, Chained, Chained>,
     Of<Add, Any, Of<ChainProduct, Chained, Any>>, Of<ChainProduct, Of<Add, Any, Chained>, Any>,

@@ -26,7 +26,8 @@ struct Multiplier {
   static constexpr Index panel = Tiles::panel;
 
   static constexpr Index block_depth = 256;
-  static constexpr Index block_bytes = Index{256} * 1024;
+  static constexpr Index a_block = (Index{128} << 10) / sizeof(T);  // elements
+  static constexpr Index b_block = (Index{1} << 20) / sizeof(T);
   static constexpr Index small_elements = 16384 / sizeof(T);  // half of an L1 cache
 
   // Two tiles of four rows are faster than one of six and one of two.
@@ -34,58 +35,58 @@ struct Multiplier {
     return left == tile_rows + 2 ? 4 : std::min(tile_rows, left);
   }
 
-  // For a small a, which stays in the L1 cache while it meets one panel of b after another.
-  static void multiply_by_panels(const Gemm<T>& product) {
-    const bool packs_b = product.b.column_stride != 1 || is_worth_packing(product, product.k);
-    const Storage packed =
-        packs_b || product.n % lanes != 0 ? scratch<T>(product.k * panel) : Storage();
-    const Index even_rows = (product.m - 3) / tile_rows * tile_rows;
-    for (Index j = 0; j < product.n; j += panel) {
-      const Index columns = std::min(panel, product.n - j);
-      typename Tiles::Panel of_b{j, &product.b.at(0, j), product.b.row_stride};
-      if (packs_b || columns % lanes != 0) {
-        pack_panel<panel>(product.b.from(0, j), product.k, columns, packed.data<T>());
-        of_b = {j, packed.data<T>(), panel};
-      }
-      if (even_rows > 0) Tiles::tiles_for(tile_rows, columns)(product, of_b, 0, even_rows);
-      for (Index row = even_rows, rows = 0; row < product.m; row += rows) {
-        rows = next_rows(product.m - row);
-        Tiles::tiles_for(rows, columns)(product, of_b, row, row + rows);
-      }
-    }
-  }
-
   // Packing b pays where many rows will read it and it does not fit in L1 as it lies.
-  static HWY_INLINE bool is_worth_packing(const Gemm<T>& product, Index depth) {
-    return product.m >= 4 * tile_rows && depth * product.b.row_stride > 8192;
+  static HWY_INLINE bool packs_b(const Gemm<T>& product, Index depth) {
+    return (product.b.column_stride != 1 && product.n > 1) ||
+           (product.m >= 4 * tile_rows && depth * product.b.row_stride > 8192);
   }
 
-  // One block. The columns of b from `in_place` on come from `packed_b`, panel by panel.
-  static HWY_INLINE void multiply_block(const Gemm<T>& block, Index in_place, const T* packed_b) {
-    // Reading a down its columns touches a new cache line at every step, unless a is small.
-    const bool packs_a = block.a.column_stride * block.k > 8192 && block.n > panel;
-    std::array<T, tile_rows * block_depth> packed_a;
-    for (Index row = 0, rows = 0; row < block.m; row += rows) {
-      rows = next_rows(block.m - row);
-      Gemm<T> strip = block.rows(row, row + rows);
-      if (packs_a) {
-        pack_panel<tile_rows>(strip.a.transposed(), strip.k, rows, packed_a.data());
-        strip.a = {packed_a.data(), 1, tile_rows};
-      }
-      const auto where_it_lies = [&](Index j) {
-        return typename Tiles::Panel{j, strip.b.data + j, strip.b.row_stride};
-      };
-      Index j = 0;
-      // A single row needs a wider tile to have enough sums in flight.
-      for (; rows == 1 && j + 8 * lanes <= in_place; j += 8 * lanes)
-        Tiles::template tiles<1, 8>(strip, where_it_lies(j), 0, 1);
-      for (; j < strip.n; j += panel) {
-        const auto of_b =
-            j < in_place ? where_it_lies(j)
-                         : typename Tiles::Panel{j, packed_b + (j - in_place) * strip.k, panel};
-        Tiles::tiles_for(rows, std::min(panel, strip.n - j))(strip, of_b, 0, rows);
+  // Each panel of b stays in the L1 cache while all of a passes over it. `panel_at(j)` gives the
+  // one from column j. If `packed_a` is given, a is copied there first.
+  static HWY_INLINE void multiply_block(const Gemm<T>& block, T* packed_a, const auto& panel_at) {
+    std::array<typename Tiles::Strips, 3> all;
+    auto strips = all.begin();
+    for (Index row = 0; row < block.m; row = strips++->end) {
+      // Two tiles of four rows are faster than one of six and one of two.
+      const Index left = block.m - row;
+      const Index even = (left - 3) / tile_rows * tile_rows;
+      const Index rows = even > 0 ? even : left > tile_rows ? 4 : left;
+      *strips = {row, row + rows, block.a.from(row, 0), tile_rows * block.a.row_stride};
+      if (packed_a == nullptr) continue;
+      pack_panels<tile_rows>(strips->first.transposed(), block.k, rows, packed_a);
+      *strips = {row, row + rows, {packed_a, 1, tile_rows}, tile_rows * block.k};
+      packed_a += round_up(rows, tile_rows) * block.k;
+    }
+    for (Index j = 0; j < block.n; j += panel) {
+      const typename Tiles::Panel of_b = panel_at(j);
+      for (const auto& of_a : std::span(all.begin(), strips)) {
+        Tiles::tiles_for(std::min(tile_rows, of_a.end - of_a.begin), std::min(panel, block.n - j))(
+            block, of_a, of_b);
       }
     }
+  }
+
+  // For a small a. Each panel is packed when its turn comes, if at all.
+  static void multiply_by_panels(const Gemm<T>& product) {
+    const bool packs = packs_b(product, product.k);
+    const Storage packed =
+        packs || product.n % lanes != 0 ? scratch<T>(product.k * panel) : Storage();
+    multiply_block(product, nullptr, [&](Index j) HWY_ATTR -> typename Tiles::Panel {
+      const Index columns = std::min(panel, product.n - j);
+      if (!packs && columns % lanes == 0) return {j, &product.b.at(0, j), product.b.row_stride};
+      pack_panel<panel>(product.b.from(0, j), product.k, columns, packed.data<T>());
+      return {j, packed.data<T>(), panel};
+    });
+  }
+
+  // A single row needs a wider tile to have enough sums in flight.
+  static void multiply_row(const Gemm<T>& product) {
+    Index j = 0;
+    for (; j + 8 * lanes <= product.n; j += 8 * lanes) {
+      Tiles::template tiles<1, 8>(product, {0, 1, product.a, 0},
+                                  {j, &product.b.at(0, j), product.b.row_stride});
+    }
+    if (j < product.n) multiply_by_panels(product.columns(j, product.n));
   }
 
   // The size of the equal pieces, none above `most`, that `size` is cut into.
@@ -93,18 +94,15 @@ struct Multiplier {
     return size <= most ? size : divide_up(size, divide_up(size, most));
   }
 
-  // A block of b stays in the L2 cache while the rows of a pass over it.
+  // A block of a stays in the L2 cache, and a packed block of b in the L3.
   static void multiply_by_blocks(const Gemm<T>& product) {
-    constexpr Index block_elements = block_bytes / sizeof(T);
     const Index depth = piece_of(product.k, block_depth);
-    const Index widest = product.n * depth <= block_elements ? product.n : block_elements / depth;
-    const Index width = round_up(piece_of(product.n, widest), panel);
-    const bool packs_b =
-        (product.b.column_stride != 1 && product.n > 1) || is_worth_packing(product, depth);
-    const bool packs_edge = product.n % lanes != 0;
-    const Storage packed =
-        packs_b || packs_edge ? scratch<T>(depth * (packs_b ? width : panel)) : Storage();
-    T* packed_b = packed ? packed.data<T>() : nullptr;
+    const Index height = round_up(piece_of(product.m, a_block / depth), tile_rows);
+    const Index width = round_up(piece_of(product.n, b_block / depth), panel);
+    const Storage packed_b = packs_b(product, depth) ? scratch<T>(depth * width) : Storage();
+    // Reading a down its columns touches a new cache line at every step.
+    const bool packs_a = packed_b && product.n > panel && product.a.column_stride * depth > 8192;
+    const Storage packed_a = packs_a ? scratch<T>((height + 2 * tile_rows) * depth) : Storage();
 
     for (Index j = 0; j < product.n; j += width) {
       for (Index p = 0; p < product.k; p += depth) {
@@ -113,21 +111,30 @@ struct Multiplier {
         block.a = block.a.from(0, p);
         block.b = block.b.from(p, 0);
         if (p > 0) block.start = {block.c.data, block.c.row_stride, block.c.column_stride};
-
-        const Index whole_vectors = block.n % lanes == 0 ? block.n : block.n / panel * panel;
-        const Index in_place = packs_b ? 0 : whole_vectors;
-        if (in_place < block.n)
-          pack_panels<panel>(block.b.from(0, in_place), block.k, block.n - in_place, packed_b);
-        multiply_block(block, in_place, packed_b);
+        if (packed_b) pack_panels<panel>(block.b, block.k, block.n, packed_b.data<T>());
+        for (Index i = 0; i < product.m; i += height) {
+          const Gemm<T> part = block.rows(i, std::min(i + height, product.m));
+          if (packed_b) {
+            multiply_block(
+                part, packed_a ? packed_a.data<T>() : nullptr, [&](Index column) HWY_ATTR {
+                  return
+                      typename Tiles::Panel{column, packed_b.data<T>() + column * block.k, panel};
+                });
+          } else {
+            part.m == 1 ? multiply_row(part) : multiply_by_panels(part);
+          }
+        }
       }
     }
   }
 
   static HWY_INLINE Routine by_tiles(const Gemm<T>& product) {
-    const bool is_small = product.n <= panel || product.m * product.k <= small_elements;
-    const bool is_long_row = product.m == 1 && product.n >= 8 * lanes;
-    return is_small && product.k <= block_depth && !is_long_row ? multiply_by_panels
-                                                                : multiply_by_blocks;
+    if (product.k > block_depth) return multiply_by_blocks;
+    if (product.m == 1 && product.b.column_stride == 1) return multiply_row;
+    const bool is_small =
+        product.n <= panel ||
+        product.m * product.k <= (packs_b(product, product.k) ? small_elements : a_block);
+    return is_small ? multiply_by_panels : multiply_by_blocks;
   }
 
   // The rows of c go into the lanes, and its elements are stored one by one.
@@ -172,7 +179,8 @@ struct Multiplier {
     if (has_runs && k >= lanes && std::min(m, n) <= 3) return multiply_by_dots;
     if (2 * n <= lanes && n < m && product.a.row_stride == 1) return multiply_narrow;
     const bool wastes_lanes = 8 * round_up(m, panel) > 9 * m;
-    const bool turns = product.b.row_stride == 1 && !wastes_lanes && 3 * m * (k + n) <= 2 * n * k;
+    const bool turns =
+        product.b.row_stride == 1 && !wastes_lanes && m <= 128 && 3 * m * (k + n) <= 2 * n * k;
     return turns ? multiply_turned : by_tiles(product);
   }
 

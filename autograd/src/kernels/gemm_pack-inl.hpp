@@ -75,8 +75,8 @@ void pack_panel(kernels::Matrix<const T> from, Index depth, Index columns, T* HW
 // The same for any number of columns, one panel after another.
 template <Index width, class T>
 void pack_panels(kernels::Matrix<const T> from, Index depth, Index columns, T* to) {
-  // A few rows at a time are read from end to end, which the processor can foresee.
-  const Index rows = from.column_stride == 1 ? 4 : depth;
+  // So many rows at a time are read from end to end, which the processor can foresee.
+  const Index rows = from.column_stride == 1 ? 32 : depth;
   for (Index p = 0; p < depth; p += rows) {
     for (Index j = 0; j < columns; j += width) {
       pack_panel<width>(from.from(p, j), std::min(rows, depth - p), std::min(width, columns - j),

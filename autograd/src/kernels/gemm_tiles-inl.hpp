@@ -7,6 +7,8 @@
 #define GRADUS_GEMM_TILES_INL
 #endif
 
+#include <hwy/cache_control.h>
+
 #include <utility>
 
 #include "kernels/gemm_pack-inl.hpp"
@@ -33,24 +35,35 @@ struct GemmTiles {
     Index row_stride;
   };
 
-  // The tiles of c below each other, from the row `begin` to the row `end`. Each stays in registers
+  // The rows [begin, end) of a, in strips as high as a tile, which start `pitch` apart.
+  struct Strips {
+    Index begin, end;
+    kernels::Matrix<const T> first;
+    Index pitch;
+  };
+
+  // The tiles of c below each other, one for each strip. Each stays in registers
   // while it sums over k, taking single elements of a and whole vectors of b.
   template <Index rows, Index vectors>
-  static HWY_NOINLINE void tiles(const Gemm& product, const Panel& of_b, Index begin, Index end) {
+  static HWY_NOINLINE void tiles(const Gemm& product, const Strips& of_a, const Panel& of_b) {
     const Tag tag;
-    const Index a_row = product.a.row_stride;
-    const Index a_step = product.a.column_stride;
+    const Index a_row = of_a.first.row_stride;
+    const Index a_step = of_a.first.column_stride;
     const Index b_step = of_b.row_stride;
     const bool has_start = product.start.data != nullptr;
     const bool is_whole = of_b.column + vectors * lanes <= product.n &&
                           product.c.column_stride == 1 &&
                           (!has_start || product.start.column_stride == 1);
-    for (Index row = begin; row < end; row += rows) {
+    const T* strip = of_a.first.data;
+    for (Index row = of_a.begin; row < of_a.end; row += rows, strip += of_a.pitch) {
       Vec sums[rows][vectors];  // NOLINT(*-avoid-c-arrays): stays in registers more reliably
 #pragma GCC unroll 32
       for (Index i = 0; i < rows * vectors; ++i) sums[i / vectors][i % vectors] = hn::Zero(tag);
 
-      const T* a = product.a.data + row * a_row;
+      if (product.k >= 64) {  // long enough for the tile's place in c to arrive
+        for (Index i = 0; i < rows; ++i) hwy::Prefetch(&product.c.at(row + i, of_b.column));
+      }
+      const T* a = strip;
       const T* b = of_b.data;
 #pragma GCC unroll 2
       for (Index p = product.k; p > 0; --p, a += a_step, b += b_step) {

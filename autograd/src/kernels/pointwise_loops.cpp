@@ -24,7 +24,7 @@ template <class F, class... Short>
 constexpr bool is_among = (std::is_same_v<F, Short> || ...);
 
 template <class F>
-constexpr bool is_short = is_among<F, void, Any, Number, Same, Add, Sub, Mul, Div, Neg, Square,
+constexpr bool is_short = is_among<F, void, Any, Steady, Same, Add, Sub, Mul, Div, Neg, Square,
                                    Sqrt, ChainProduct, FlushSubnormals, Relu>;
 template <class F, std::size_t i>
 constexpr bool is_short<Gradient<F, i>> = is_short<F> || is_among<F, Tanh, Sigmoid>;

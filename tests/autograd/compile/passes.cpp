@@ -175,6 +175,20 @@ TEST_CASE("the arena does not grow with the length of a chain") {
   }
 }
 
+TEST_CASE("a deep network's arena is little more than what its backward pass must read") {
+  std::vector<Tensor> weights;
+  for (int i = 0; i < 12; ++i) weights.push_back(variable(randn({32, 32})));
+  const auto step = [&](Tensor x) {
+    for (const Tensor& w : weights) x = tanh(extend::linear(x, w, {}));
+    sum(x).backward();
+    return sum(x);
+  };
+  const Tensor x = ones({2001, 32});
+  for (const int threads : {1, 2, 3}) {
+    CHECK(detail::Plan(recorded(step, x), threads).memory.arena_bytes < 16 * 4 * x.numel());
+  }
+}
+
 TEST_CASE("simplify shares equal constants, and joins a gather of rows to its scatter") {
   const auto shifted = [](const Tensor& x) {
     const Tensor squared = (x + arange(5000)) * (x + arange(5000));
