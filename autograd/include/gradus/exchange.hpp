@@ -1,4 +1,5 @@
-// Sending a tensor to other processes, from eager and from compiled code alike.
+// Effects outside the engine, such as messages to other processes, from eager and from compiled
+// code alike.
 #pragma once
 
 #include <cstddef>

@@ -55,7 +55,7 @@ Tensor extend::exchange(const Tensor& t, const Tensor& turn, const Exchange& how
     return record_exchange(*program, t.to(cpu), turn, how).to(t.device());
   }
   if (modes.interceptor != nullptr || modes.in_transform) {
-    fail("it talks to other processes, so it cannot be inside a transform or a gradient check");
+    fail("it acts outside the engine, so it cannot be inside a transform or a gradient check");
   }
   const auto fill = [&](std::span<std::byte> result) {
     with_bytes(t, [&](std::span<const std::byte> own) { how(own, result); });

@@ -13,14 +13,6 @@
 namespace gradus::nn {
 namespace {
 
-// How far the latest pass has come.
-struct DataPlace {
-  std::int64_t epoch = 0;
-  std::int64_t row = 0;  // in rows and not batches, so that it holds for another batch size
-  Tensor order{};
-  bool was_loaded = false;
-};
-
 void require_permutation(const Tensor& order, std::int64_t rows) {
   std::vector<bool> seen(rows);
   bool is_one = order.numel() == rows;
@@ -33,9 +25,17 @@ void require_permutation(const Tensor& order, std::int64_t rows) {
 
 }  // namespace
 
+// How far the latest pass has come.
+struct DataLoader::Place {
+  std::int64_t epoch = 0;
+  std::int64_t row = 0;  // in rows and not batches, so that it holds for another batch size
+  Tensor order{};
+  bool was_loaded = false;
+};
+
 // Threads may each loop over one loader.
 struct DataLoader::Progress {
-  DataPlace get() {
+  Place get() {
     const std::scoped_lock lock(mutex);
     return place;
   }
@@ -47,7 +47,7 @@ struct DataLoader::Progress {
   }
 
   std::mutex mutex;
-  DataPlace place;
+  Place place;
 };
 
 DataLoader::DataLoader(const Tensor& inputs, const Tensor& targets, DataLoaderOptions options,
@@ -76,7 +76,7 @@ std::int64_t DataLoader::epoch() const { return progress_->get().epoch; }
 
 DataLoader::Iterator DataLoader::begin() const {
   const extend::Call call("DataLoader", where_);
-  DataPlace start = progress_->get();
+  Place start = progress_->get();
   if (!start.was_loaded || start.row == 0) {
     start = {.epoch = start.epoch, .order = options_.shuffle ? randperm(rows_) : Tensor()};
   }
@@ -85,7 +85,7 @@ DataLoader::Iterator DataLoader::begin() const {
                                     start.epoch + 1, start.row, rows_, options_.batch_size));
     if (start.order.defined()) start.order = world->broadcast(start.order);
   }
-  progress_->update([&](DataPlace& place) { place = {place.epoch, start.row, start.order}; });
+  progress_->update([&](Place& place) { place = {place.epoch, start.row, start.order}; });
   const Iterator first{this, start.order, size() - batches_in(rows_ - start.row), start.row};
   end_pass_at(first);
   return first;
@@ -93,7 +93,7 @@ DataLoader::Iterator DataLoader::begin() const {
 
 void DataLoader::end_pass_at(const Iterator& at) const {
   if (at.index != size()) return;
-  progress_->update([](DataPlace& place) { place = {.epoch = place.epoch + 1}; });
+  progress_->update([](Place& place) { place = {.epoch = place.epoch + 1}; });
 }
 
 std::int64_t DataLoader::rows_of(const Iterator& at) const {
@@ -103,7 +103,7 @@ std::int64_t DataLoader::rows_of(const Iterator& at) const {
 Batch DataLoader::batch(const Iterator& at) const {
   const extend::Call call("DataLoader", where_);
   const std::int64_t rows = rows_of(at);
-  progress_->update([&](DataPlace& place) { place.row = at.row + rows; });
+  progress_->update([&](Place& place) { place.row = at.row + rows; });
 
   // Rounding up gives rank 0 a share of even the smallest batch.
   const Ranks* world = options_.world;
@@ -121,7 +121,7 @@ Batch DataLoader::batch(const Iterator& at) const {
 
 Resumable DataLoader::place() const {
   const auto save = [progress = progress_, rows = rows_] {
-    const DataPlace place = progress->get();
+    const Place place = progress->get();
     return TensorMap{{"rows", tensor(rows, i64)},
                      {"epoch", tensor(place.epoch, i64)},
                      {"row", tensor(place.row, i64)},
@@ -132,11 +132,11 @@ Resumable DataLoader::place() const {
     if (saved_rows != rows) extend::fail("the data had {} rows, but has {} here", saved_rows, rows);
     const Tensor order = detail::saved_tensor(saved, "order", i64, {detail::any_size});
     if (order.numel() > 0) require_permutation(order, rows);
-    const DataPlace loaded{.epoch = detail::saved_integer(saved, "epoch", 0, INT64_MAX / 2),
-                           .row = detail::saved_integer(saved, "row", 0, rows),
-                           .order = order.numel() > 0 ? order : Tensor(),
-                           .was_loaded = true};
-    return Resumable::Commit([=] { progress->update([&](DataPlace& place) { place = loaded; }); });
+    const Place loaded{.epoch = detail::saved_integer(saved, "epoch", 0, INT64_MAX / 2),
+                       .row = detail::saved_integer(saved, "row", 0, rows),
+                       .order = order.numel() > 0 ? order : Tensor(),
+                       .was_loaded = true};
+    return Resumable::Commit([=] { progress->update([&](Place& place) { place = loaded; }); });
   };
   return {save, prepare};
 }

@@ -2,6 +2,8 @@
 #include "fit/step.hpp"
 
 #include <cmath>
+#include <cstring>
+#include <gradus/exchange.hpp>
 #include <gradus/extend.hpp>
 #include <gradus/nn/lbfgs.hpp>
 #include <gradus/nn/optimizers.hpp>
@@ -43,6 +45,57 @@ std::vector<nn::NamedTensor> written_by(const nn::Module& model, const nn::Optim
   return leaves;
 }
 
+struct LossNotFinite {
+  double loss;
+};
+
+// As an exchange, this check runs in every replay, and before its first write.
+void require_finite_loss(const Tensor& loss, const Tensor& turn) {
+  extend::exchange(loss.to(f64), turn, [](auto bytes, auto result) {
+    double value = 0;
+    std::memcpy(&value, bytes.data(), sizeof value);
+    if (!std::isfinite(value)) throw LossNotFinite{value};
+    std::ranges::copy(bytes, result.begin());
+  });
+}
+
+nn::Objective throwing_step(const nn::Module& model, const nn::Optimizer& optimizer,
+                            const nn::Objective& loss, const nn::FitOptions& options) {
+  const auto maybe_compiled = [&](const nn::Objective& f) {
+    return options.compile ? compile(f) : f;
+  };
+  const auto sweep = [&](const Tensor& input, const Tensor& target) {
+    return sweep_batch(optimizer, loss, options, {input, target});
+  };
+  const Tensor turn = extend::buffer(Tensor(0.0));
+  if (const auto* lbfgs = dynamic_cast<const nn::LBFGS*>(&optimizer)) {
+    return [=, closure = maybe_compiled(sweep)](const Tensor& input, const Tensor& target) {
+      bool is_first = true;  // a line search may meet NaN, and back off
+      return lbfgs->step([&] {
+        Tensor value = closure(input, target);
+        if (std::exchange(is_first, false)) require_finite_loss(value, turn);
+        return value;
+      });
+    };
+  }
+  // A plan cannot wait for a GPU half-way, so there the step is taken, and undone if need be.
+  if (options.compile && optimizer.parameters()[0].device() != cpu) {
+    return compile([&, sweep](const Tensor& input, const Tensor& target) {
+      const Snapshot before(written_by(model, optimizer));
+      Tensor value = sweep(input, target);
+      optimizer.step();
+      before.restore_unless(reshape(abs(detach(value)) < HUGE_VAL, {}));
+      return value;
+    });
+  }
+  return maybe_compiled([&optimizer, sweep, turn](const Tensor& input, const Tensor& target) {
+    Tensor value = sweep(input, target);
+    require_finite_loss(value, turn);
+    optimizer.step();
+    return value;
+  });
+}
+
 }  // namespace
 
 Tensor one_number(const nn::Objective& objective, const Tensor& input, const Tensor& target) {
@@ -59,30 +112,15 @@ Tensor one_number(const nn::Objective& objective, const Tensor& input, const Ten
 
 nn::Objective training_step(const nn::Module& model, const nn::Optimizer& optimizer,
                             const nn::Objective& loss, const nn::FitOptions& options) {
-  const nn::Objective sweep = [&](const Tensor& input, const Tensor& target) {
-    return sweep_batch(optimizer, loss, options, {input, target});
-  };
-  const auto* lbfgs = dynamic_cast<const nn::LBFGS*>(&optimizer);
-  if (options.compile && lbfgs == nullptr) {
-    return compile([&, sweep](const Tensor& input, const Tensor& target) {
-      const Snapshot before(written_by(model, optimizer));
-      Tensor value = sweep(input, target);
-      optimizer.step();
-      before.restore_unless(reshape(abs(detach(value)) < HUGE_VAL, {}));
-      return value;
-    });
-  }
-  const nn::Objective closure = options.compile ? compile(sweep) : sweep;
-  return [&, lbfgs, closure](const Tensor& input, const Tensor& target) {
-    const Snapshot before(lbfgs != nullptr ? written_by(model, optimizer) : model.named_buffers());
-    const auto evaluate = [&] { return closure(input, target); };
-    Tensor value = lbfgs != nullptr ? lbfgs->step(evaluate) : evaluate();
-    if (!std::isfinite(value.item())) {
+  return [buffers = model.named_buffers(), step = throwing_step(model, optimizer, loss, options)](
+             const Tensor& input, const Tensor& target) {
+    const Snapshot before(buffers);  // which an eager forward pass writes before there is a loss
+    try {
+      return step(input, target);
+    } catch (const LossNotFinite& failure) {
       before.restore();
-    } else if (lbfgs == nullptr) {
-      optimizer.step();
+      return Tensor(failure.loss);
     }
-    return value;
   };
 }
 

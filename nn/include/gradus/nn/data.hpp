@@ -73,6 +73,7 @@ class DataLoader {
   [[nodiscard]] static std::default_sentinel_t end() { return {}; }
 
  private:
+  struct Place;
   struct Progress;
 
   [[nodiscard]] std::int64_t batches_in(std::int64_t rows) const;
