@@ -2,7 +2,11 @@
 gradus_add_program(conformance answer.cpp ops.cpp)
 target_compile_options(conformance PRIVATE -O0)
 
-# The same for layers, losses and optimizers, which conform_layers.py runs.
+# The same ops, timed. time_ops.py says how to run it.
+gradus_add_program(time_ops time_ops.cpp ops.cpp)
+set_target_properties(time_ops PROPERTIES UNITY_BUILD ON)
+
+# The comparison of layers, losses and optimizers, which conform_layers.py runs.
 file(GLOB subjects CONFIGURE_DEPENDS layers/*.cpp)
 gradus_add_program(layer_conformance train.cpp ${subjects})
 target_include_directories(layer_conformance PRIVATE .)

@@ -27,7 +27,7 @@ int main() try {
     const conformance::Integers integers = read_list(read_integer);
     const Tensors inputs = read_list(read_tensor);
     try {
-      const Tensors results = conformance::call(name, inputs, integers);
+      const Tensors results = op_named(name)(inputs, integers);
       fmt::print("ok {} {}\n", written(results), written(gradients(results, inputs)));
     } catch (const Error& error) {
       fmt::print("error {}\n", error.what());

@@ -145,15 +145,20 @@ const Table<Tensors (*)(const Tensors&, const Integers&)> several_results{
 
 }  // namespace
 
-Tensors call(const std::string& name, const Tensors& x, const Integers& n) {
+Op op_named(const std::string& name) {
   const Location here = Location::current();
-  if (name.find_first_of(",>") != std::string::npos) return {einsum(name, x)};
-  if (unary.contains(name)) return {unary.at(name)(x[0], here)};
-  if (binary.contains(name)) return {binary.at(name)(x[0], x[1])};
-  if (products.contains(name)) return {products.at(name)(x[0], x[1], here)};
-  if (reductions.contains(name)) return {reductions.at(name)(x[0], n, false, here)};
-  if (others.contains(name)) return {others.at(name)(x, n)};
-  return several_results.at(name)(x, n);
+  const auto one = [](auto f) -> Op { return [f](auto& x, auto& n) { return Tensors{f(x, n)}; }; };
+  if (name.find_first_of(",>") != std::string::npos)
+    return one([=](auto& x, auto&) { return einsum(name, x); });
+  if (unary.contains(name))
+    return one([=, f = unary.at(name)](auto& x, auto&) { return f(x[0], here); });
+  if (binary.contains(name))
+    return one([f = binary.at(name)](auto& x, auto&) { return f(x[0], x[1]); });
+  if (products.contains(name))
+    return one([=, f = products.at(name)](auto& x, auto&) { return f(x[0], x[1], here); });
+  if (reductions.contains(name))
+    return one([=, f = reductions.at(name)](auto& x, auto& n) { return f(x[0], n, false, here); });
+  return others.contains(name) ? one(others.at(name)) : several_results.at(name);
 }
 
 }  // namespace conformance

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <gradus/autograd.hpp>
 #include <string>
 #include <vector>
@@ -11,8 +12,11 @@ namespace conformance {
 using Tensors = std::vector<gradus::Tensor>;
 using Integers = std::vector<std::int64_t>;
 
-/// The results of the op `name` on the tensors `x` and the integer arguments `n`. A name with an
-/// arrow or a comma in it is an equation for einsum. An unknown name throws `std::out_of_range`.
-Tensors call(const std::string& name, const Tensors& x, const Integers& n);
+/// An op's results, from its tensors and its integer arguments.
+using Op = std::function<Tensors(const Tensors& x, const Integers& n)>;
+
+/// A name with an arrow or a comma in it is an equation for einsum. An unknown name throws
+/// `std::out_of_range`.
+Op op_named(const std::string& name);
 
 }  // namespace conformance

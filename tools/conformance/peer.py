@@ -79,9 +79,16 @@ SPELLED_OUT: dict[str, Op] = REDUCTIONS | {
 }
 
 
+def op_named(name: str) -> Op:
+    """A name with an arrow or a comma in it is an equation for einsum."""
+    if "," in name or ">" in name:
+        return lambda x, n: torch.einsum(name, *x)
+    if name in SPELLED_OUT:
+        return SPELLED_OUT[name]
+    function = getattr(torch, name)
+    return lambda x, n: function(*x, *n)
+
+
 def call(op: str, x: Sequence[Tensor], n: Sequence[int]) -> list[Tensor]:
-    """The results of `op`. A name with an arrow or a comma in it is an equation for einsum."""
-    if "," in op or ">" in op:
-        return [torch.einsum(op, *x)]
-    results = SPELLED_OUT[op](x, n) if op in SPELLED_OUT else getattr(torch, op)(*x, *n)
+    results = op_named(op)(x, n)
     return [results] if isinstance(results, Tensor) else list(results)
