@@ -221,7 +221,8 @@ with_table() {
       print i "," size / 10 "," (i % 3 ? "red" : "blue") "," (size > 50 ? "007" : i % 3 ? "1.0" : "-2")
     }
   }' >t.csv
-  [[ $("$gradus" train t.csv --target label -o /dev/null --epochs 0 2>&1) != *"rebuild Gradus"* ]] || exit 77
+  [[ $("$gradus" train t.csv --target label -o trial --epochs 1 2>&1) != *"rebuild Gradus"* ]] || exit 77
+  rm trial
 }
 
 # Starts to train with the arguments given, and returns after the first epoch. Sets $job.
@@ -245,7 +246,7 @@ test_train_then_predict() {
   run 2 predict m.safetensors <(printf 'size\n9\n')
   shows 'lacks the column "coat"'
   run 0 inspect m.safetensors
-  shows '0.weight  f32   [128, 3]' 'predicts "label"'
+  shows '0.weight  f32   [64, 3]' 'predicts "label"'
   run 0 inspect t.csv
   shows '200 rows of 4 columns' '"red", "blue"'
 }

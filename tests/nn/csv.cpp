@@ -98,6 +98,7 @@ TEST_CASE("a header is told from data") {
   CHECK(csv("colour,size\nblue,small\nred,large\n").names() == Texts{"colour", "size"});
   CHECK(csv(",name\n0,wren\n1,crow\n").names() == Texts{"column 1", "name"});
   CHECK(csv("0,1,label\n0.5,2,1\n0.7,3,0\n").names() == Texts{"0", "1", "label"});
+  CHECK(csv(",x,y\n0,none yet,2\n1,3,4\n2,5,6\n").names() == Texts{"column 1", "x", "y"});
   CHECK(csv("A title\n1,2,3\n4,5,6\n").rows() == 2);
   CHECK(csv("x\n1\n2\n").names() == Texts{"x"});
   CHECK(csv("a,b\n").rows() == 0);
@@ -188,6 +189,8 @@ TEST_CASE("a damaged table names the place and the cause") {
   CHECK_ERROR(csv("a,b,c\n1,2,3\n4,5,6\n7,8"), "line 4", "before column \"c\"");
   CHECK_ERROR(csv("a,b,c\nx,2,3\ny,5,6\nz"), "line 4", "before column \"b\"");
   CHECK_ERROR(csv("a,b\nx,1,5\ny,2,5\n"), "line 2", "column 3", "needs quotes");
+  CHECK_ERROR(csv("a,b\n1,2\n3,4\nx,y,z\n"), "line 4", "column 3");
+  CHECK_ERROR(csv("PK\3\4 and so on"), "workbook");
   CHECK_ERROR(csv("a,b\n1,2\n3,\"cut of"), "line 3", "column 2", "cut off");
   CHECK_ERROR(csv("a,b\n1,\"open\n2,x\n3,\"y\"\n"), "line 2", "column 2", "not closed");
   CHECK_ERROR(csv("a,b\n" + many_rows("1,x\n") + "2,caf\xE9\n"), "line 30002", "column 2", "UTF-8");

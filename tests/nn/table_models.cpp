@@ -107,7 +107,7 @@ TEST_CASE("the task follows the target, unless it is given") {
   CHECK_ERROR(plan_for(column_by("y", 60, [](int) { return 1.0; }), "y"), "nothing to learn");
   CHECK_ERROR(plan_for(column_by("y", 60, [](int i) { return fmt::format("n{}", i); }), "y"),
               "60 different values");
-  CHECK_ERROR(plan_for(column_by("y", 4, length_in_row), "y"), "at least 5");
+  CHECK_ERROR(plan_for(column_by("y", 4, length_in_row), "y"), "at least 10");
   CHECK_ERROR(plan_for(grades, "y", {.activation = "rleu"}), "\"rleu\"", "\"relu\"");
   CHECK_ERROR(plan_for(grades, "y", {.ignore = {"length", "coat", "kind"}}), "no column to learn");
 }
@@ -117,7 +117,8 @@ TEST_CASE("spellings of one label are one class") {
     return plan_for(column_by("y", 60, [&](int i) { return cycle[i % cycle.size()]; }), "y");
   };
   CHECK(contains(classes_among({"Male", "MALE", "Male", "caf\u00E9", "cafe\u0301"}),
-                 {"\"Male\", \"caf\u00E9\"\n"}));
+                 {"\"Male\", \"caf\u00E9\"\n", "\"MALE\" with \"Male\""}));
+  CHECK(contains(classes_among({"hid", "hId"}), {"\"hId\", \"hid\"\n"}));
   CHECK(contains(classes_among({"a", "A", "1.1", "1.10"}), {"\"1.1\", \"1.10\", \"A\", \"a\"\n"}));
 }
 
@@ -131,7 +132,7 @@ TEST_CASE("columns that would mislead are left out, with the reason") {
   CHECK(contains(plan_with("x", count), {"\"x\": an identifier"}));
   CHECK(contains(plan_with("x", count, {.keep = {"x"}}), {"\"length\", \"x\""}));
   CHECK(contains(plan_with("UserID", scattered), {"\"UserID\": an identifier"}));
-  CHECK(contains(plan_with("paid", scattered), {"\"length\", \"paid\""}));
+  CHECK(contains(plan_with("PAID", scattered), {"\"length\", \"PAID\""}));
   CHECK(contains(plan_with("hour", [](int i) { return i % 24 * 1.0; }), {"\"length\", \"hour\""}));
   CHECK(contains(plan_with("x", [](int i) { return i % 4 * 1.0; }, {.categorical = {"x"}}),
                  {"\"coat\", \"x\""}));

@@ -157,7 +157,7 @@ testPage("report_kind", "the confusion matrix bears out the score", async (page)
 });
 
 testPage("report_amount", "each held-out row has its residual", async (page) => {
-  const pictures = page.locator("svg");
+  const pictures = page.locator("body > svg");
   assert.match((await pictures.nth(0).textContent()) ?? "", /Loss.*held out.*baseline/s);
   assert.match((await pictures.nth(1).textContent()) ?? "", /Residuals/);
   assert.equal(await pictures.nth(1).locator("circle").count(), 2 * 40);

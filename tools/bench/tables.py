@@ -123,7 +123,8 @@ def run_gradus(command: str, stem: Path, target: str) -> tuple[list[str], float]
     subprocess.check_output([command, "train", f"{stem}.train.csv", "--target", target, "-o", model])
     seconds = time.perf_counter() - start
     text = subprocess.run([command, "predict", model, f"{stem}.test.csv"], capture_output=True, text=True, check=True)
-    return [row["prediction"] for row in csv.DictReader(text.stdout.splitlines())], seconds
+    # A label that starts as a formula does has an apostrophe before it.
+    return [row["prediction"].removeprefix("'") for row in csv.DictReader(text.stdout.splitlines())], seconds
 
 
 def compare(command: str, name: str, folder: Path) -> tuple[int, list[float]]:
@@ -165,7 +166,8 @@ def main() -> int:
     misses = []
     for name in options.names or SOURCES:
         rows, (score, seconds, peer_score, peer_seconds) = compare(options.command, name, options.folder)
-        print(f"{name + '*' * SOURCES[name].shaped_defaults:22}{rows:7} rows   score {score:.3f} against {peer_score:.3f}   "
+        title = name + ("*" if SOURCES[name].shaped_defaults else "")
+        print(f"{title:22}{rows:7} rows   score {score:.3f} against {peer_score:.3f}   "
               f"{seconds:6.3f} s against {peer_seconds:6.3f} s   {peer_seconds / seconds:5.1f}x", flush=True)
         if score < peer_score - 0.02 or seconds > peer_seconds / 2:
             misses.append(name)

@@ -42,8 +42,8 @@ void add_choice(CLI::App& command, const char* name, std::optional<T>& value,
   for (const auto& entry : meanings) words.push_back(entry.first);
   const auto choose = [&value, meanings](const std::string& word) { value = meanings.at(word); };
   command.add_option_function<std::string>(name, choose, purpose)
-      ->check(CLI::IsMember(words))
-      ->type_name("");
+      ->check(CLI::IsMember(words).description(""))
+      ->type_name(CLI::detail::join(words, "|"));
 }
 
 // CLI11 would read 010 as octal, and -1 as the largest unsigned number.
@@ -181,6 +181,9 @@ int main(int count, char** arguments) {
     const int status = run(std::move(words));
     if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write the output");
     return status;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "gradus: there is not enough memory\n";
+    return status_mistake;
   } catch (const std::exception& error) {
     std::cerr << "gradus: " << error.what() << '\n';
     return status_mistake;

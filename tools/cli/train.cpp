@@ -59,15 +59,17 @@ void check_outputs(const std::string& table, const std::vector<fs::path>& output
 // A terminal sees one line change. A log gets the first epoch, one each second, and the last.
 class EpochLine {
  public:
+  explicit EpochLine(const nn::TableModel& model)
+      : score_(model.classes().empty() ? "R²" : "accuracy") {}
   void show(const nn::TableTraining& training, bool is_last) {
     const nn::History& history = training.history();
     const bool is_due = shown_ == 0 || Clock::now() - shown_at_ > (on_terminal_ ? 100ms : 1s);
     if (history.loss.size() > shown_ && (is_due || is_last)) {
       shown_ = history.loss.size();
       shown_at_ = Clock::now();
-      say(fmt::format("{}epoch {:<5} loss {:.4f}  held out {:.4f}  score {:.3f}  {:.1f} s{}",
+      say(fmt::format("{}epoch {:<5} loss {:.4f}  held out {:.4f}  {} {:.3f}  {:.1f} s{}",
                       on_terminal_ ? "\r\x1b[K" : "", shown_, history.loss.back(),
-                      history.validation_loss.back(), history.metric.back(),
+                      history.validation_loss.back(), score_, history.metric.back(),
                       std::chrono::duration<double>(shown_at_ - start_).count(),
                       on_terminal_ ? "" : "\n"));
     }
@@ -75,6 +77,7 @@ class EpochLine {
   }
 
  private:
+  const char* score_;
   bool on_terminal_ = isatty(STDOUT_FILENO) != 0;
   Clock::time_point start_ = Clock::now(), shown_at_;
   std::size_t shown_ = 0;
@@ -97,7 +100,7 @@ std::string take_up(nn::TableTraining& training, const fs::path& checkpoint, boo
 
 // Returns whether the run came to its end.
 bool train_with_checkpoints(nn::TableTraining& training, const fs::path& checkpoint) {
-  EpochLine line;
+  EpochLine line(training.model());
   Clock::time_point next_save = Clock::now() + 2s;
   while (!training.is_finished() && was_interrupted == 0) {
     training.advance(nowhere);

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <initializer_list>
 #include <string>
+#include <utility>
 
 #include "csv/unicode.hpp"
 

@@ -69,11 +69,17 @@ std::size_t cells_filled(const CsvRow& row) {
   return count;
 }
 
+// A header often leaves its first cell blank, above the names of the rows.
+std::size_t cells_named(const CsvRow& row) { return cells_filled(row) + (row[0].empty() ? 1 : 0); }
+
 // Tells a header from a title and from data, by what the columns hold further down.
 class HeaderFinder {
  public:
   explicit HeaderFinder(const Sample& sample) : rows_(sample.rows), width_(sample.width) {
-    for (const CsvRow& row : rows_) most_filled_ = std::max(most_filled_, cells_filled(row));
+    for (const CsvRow& row : rows_) {
+      most_filled_ = std::max(most_filled_, cells_filled(row));
+      if (row.size() == width_) most_used_ = std::max(most_used_, cells_used(row));
+    }
     for (std::size_t column = 0; column < width_; ++column) {
       int lead = 0;
       for (const CsvRow& row : rows_.subspan(rows_.size() / 2)) {
@@ -87,7 +93,7 @@ class HeaderFinder {
   // The fullest row above the first that has its numbers, or in a table of text the first full one.
   [[nodiscard]] std::optional<std::size_t> candidate() const {
     const auto merit = [&](const CsvRow& row) {
-      return std::tuple(row.size() >= cells_used(rows_.back()), cells_filled(row), !is_remark(row));
+      return std::tuple(row.size() >= most_used_, cells_named(row), !is_remark(row));
     };
     std::optional<std::size_t> best;
     for (std::size_t i = 0; i < rows_.size() && !has_its_numbers(rows_[i]); ++i) {
@@ -157,9 +163,7 @@ class HeaderFinder {
 
  private:
   [[nodiscard]] bool is_full(const CsvRow& row) const {
-    const bool has_blank_corner = row[0].empty() && cells_filled(row) + 1 >= most_filled_;
-    return row.size() >= cells_used(rows_.back()) && !is_remark(row) &&
-           (2 * cells_filled(row) > most_filled_ || has_blank_corner);
+    return row.size() >= most_used_ && !is_remark(row) && 2 * cells_named(row) > most_filled_;
   }
 
   [[nodiscard]] bool is_title(const CsvRow& row) const {
@@ -185,7 +189,7 @@ class HeaderFinder {
   }
 
   std::span<const CsvRow> rows_;
-  std::size_t width_, most_filled_ = 0;
+  std::size_t width_, most_filled_ = 0, most_used_ = 0;
   std::vector<std::size_t> numeric_;  // the columns that hold numbers
 };
 

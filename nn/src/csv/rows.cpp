@@ -39,6 +39,10 @@ CsvFile::CsvFile(const std::filesystem::path& path)
   rewind();
   read(piece);
   if (piece.starts_with("\xEF\xBB\xBF")) start_ = 3;
+  if (piece.starts_with("PK\3\4") || piece.starts_with("\xD0\xCF\x11\xE0")) {
+    reject(0, "is a workbook or a zip archive, not text. Save the table as \"CSV UTF-8\"");
+  }
+  if (piece.starts_with("\x1F\x8B")) reject(0, "is gzipped: unpack it with gunzip");
 }
 
 void CsvFile::rewind() {

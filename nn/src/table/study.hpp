@@ -29,6 +29,9 @@ void study_inputs(const Table& table, const nn::TableOptions& options, Study& st
 // The mean and the standard deviation of the finite numbers in some rows. The spread is never 0.
 Scaling fit_scaling(const Column& column, Rows rows);
 
+// The different numbers or texts in a column.
+std::int64_t count_distinct(const Column& column);
+
 // Whether a column of text looks like numbers with a few slips among them.
 bool is_mostly_numbers(const Column& column);
 

@@ -15,12 +15,13 @@ constexpr std::size_t most_values = 256;  // of one category
 // Fewer different values than this are too few to call a column an identifier.
 constexpr std::int64_t many_values = 20;
 
-// As in "id", "Customer ID", "row_no" and "PassengerId".
+// As in "id", "Customer ID", "row_no" and "PassengerId", but not "PAID".
 bool is_named_as_identifier(const std::string& name) {
   const std::string words = folded(name);
   const std::string last = words.substr(words.find_last_of(" _.-") + 1);
-  return last == "id" || last == "no" || last == "nr" || name.ends_with("Id") ||
-         name.ends_with("ID");
+  const bool has_camel_id = name.size() > 2 && name[name.size() - 3] >= 'a' &&
+                            (name.ends_with("Id") || name.ends_with("ID"));
+  return last == "id" || last == "no" || last == "nr" || has_camel_id;
 }
 
 // Runs of digits become 9 and runs of letters a, so that "31 Jan 2024" has the pattern "9 a 9".
@@ -46,8 +47,7 @@ std::string objection_to_numbers(const Column& column) {
   if (!counts_up && !is_named_as_identifier(column.name)) return "";
 
   // The hour of the day counts up too, but it comes round again and again.
-  std::ranges::sort(numbers);
-  const std::int64_t distinct = std::ranges::unique(numbers).begin() - numbers.begin();
+  const std::int64_t distinct = count_distinct(column);
   if (distinct < many_values || 3 * distinct < count) return "";
   return counts_up ? "an identifier, which counts the rows" : "an identifier, by its name";
 }
@@ -55,7 +55,7 @@ std::string objection_to_numbers(const Column& column) {
 std::string objection_to_text(std::vector<Tally> values) {
   std::erase_if(values, [](const Tally& each) { return each.value.empty(); });
   std::int64_t cells = 0, words = 0, singles = 0, dates = 0;
-  for (const auto& [value, count] : values) {
+  for (const auto& [value, count, other_spellings] : values) {
     cells += count;
     words += 1 + std::ranges::count(value, ' ');
     singles += count == 1 ? 1 : 0;
@@ -147,16 +147,16 @@ class InputChooser {
       return objection;
     }
 
-    std::vector<Tally> values = tally(column, rows);
-    if (values.size() == 1) return "always the same";
     if (!is_wanted && !is_named_as_identifier(column.name) && is_mostly_numbers(column)) {
       require_numeric(
           table_, column,
           ". Correct or empty the cell, or name the column in the option ignore or categorical");
     }
     std::string objection =
-        is_wanted ? "" : objection_to_text(tally(column, row_range(0, column.size())));
+        is_wanted ? "" : objection_to_text(count_spellings(column, row_range(0, column.size())));
     if (!objection.empty()) return objection;
+    std::vector<Tally> values = tally(column, rows);
+    if (values.size() == 1) return "always the same";
     if (values.size() > most_values) {
       study_.findings.push_back(
           {"rare", fmt::format("{} has {} values, of which the commonest {} are told apart",
@@ -223,6 +223,14 @@ Scaling fit_scaling(const Column& column, Rows rows) {
   const bool is_rounding =
       spread < std::max(1e-15 * std::abs(center), std::numeric_limits<double>::min());
   return {center, is_rounding ? std::max(std::abs(center), 1.0) : spread};
+}
+
+std::int64_t count_distinct(const Column& column) {
+  if (!column.is_numeric()) return std::ssize(column.levels);
+  std::vector<double> numbers = column.numbers;
+  std::erase_if(numbers, [](double x) { return std::isnan(x); });
+  std::ranges::sort(numbers);
+  return std::ranges::unique(numbers).begin() - numbers.begin();
 }
 
 bool is_mostly_numbers(const Column& column) {

@@ -9,7 +9,7 @@
 namespace gradus::detail {
 namespace {
 
-constexpr std::int64_t fewest_rows = 5, most_classes = 1000;
+constexpr std::int64_t fewest_rows = 10, most_classes = 1000;
 
 std::pair<nn::Task, std::string> guess_task(const Column& target, std::int64_t distinct,
                                             std::int64_t rows) {
@@ -37,10 +37,17 @@ void study_classes(const Column& target, std::vector<Tally> values, std::int64_t
                      std::string_view(each.value));
   });
   std::vector<std::string> labels;
-  for (Tally& each : values) labels.push_back(std::move(each.value));
+  for (const Tally& each : values) labels.push_back(each.value);
   study.schema.classes = Vocabulary(std::move(labels));
   const std::vector<std::int32_t> codes = study.schema.classes.find_all(target);
   study.answers.assign(codes.begin(), codes.end());
+  study.findings.push_back({"classes", quoted_list(study.schema.classes.values(), 20)});
+  for (const Tally& each : values) {
+    if (each.other_spellings.empty()) continue;
+    study.findings.push_back(
+        {"joined",
+         fmt::format("{} with {}", quoted_list(each.other_spellings, 5), excerpt(each.value))});
+  }
 }
 
 // A fifth of a small table and a tenth of a large one. The rows are sorted by their answers and
@@ -84,17 +91,18 @@ void study_target(const Table& table, const Column& target, const nn::TableOptio
     extend::fail("{} has {} with a value of {}, but training needs at least {}", title_of(table),
                  counted(count, "row"), name, fewest_rows);
   }
-  std::vector<Tally> values = tally(target, rows);
-  if (values.size() == 1)
-    extend::fail("{} is always {}, so there is nothing to learn", name, excerpt(values[0].value));
+  const std::int64_t distinct = count_distinct(target);
+  if (distinct == 1 || (!target.is_numeric() && tally(target, rows).size() == 1)) {
+    extend::fail("{} is always {}, so there is nothing to learn", name,
+                 excerpt(target.text(rows[0])));
+  }
 
-  auto [task, reason] = guess_task(target, std::ssize(values), count);
+  auto [task, reason] = guess_task(target, distinct, count);
   if (options.task) std::tie(task, reason) = std::pair(*options.task, "that was asked for");
   study.schema.target = target.name;
   if (task == nn::Task::classification) {
-    study_classes(target, std::move(values), count, study);
     study.findings.push_back({"task", fmt::format("classification of {}, since {}", name, reason)});
-    study.findings.push_back({"classes", quoted_list(study.schema.classes.values(), 12)});
+    study_classes(target, tally(target, rows), count, study);
     hold_out(rows, study);
   } else {
     require_numeric(table, target);

@@ -106,6 +106,8 @@ Table TableModel::predict(const Table& rows, Location where) const {
   for (std::int64_t start = 0; start < rows.rows(); start += rows_at_once) {
     const Tensor outputs = network_(
         encoder.encode(detail::row_range(start, std::min(start + rows_at_once, rows.rows()))));
+    if (!std::isfinite(max(abs(outputs)).item()))
+      extend::fail("the model is damaged: its outputs are not finite");
     schema_->is_regression() ? add_amounts(outputs, schema_->scaling, columns[0])
                              : add_classes(outputs, columns);
   }

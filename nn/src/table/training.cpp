@@ -43,7 +43,7 @@ Recipe recipe_for(const Study& study, const nn::TableOptions& options) {
   const std::map<std::string, double> usual_rates{
       {"adamw", 3e-3}, {"adam", 3e-3}, {"rmsprop", 2e-3}, {"adagrad", 5e-2}, {"sgd", 2e-2}};
   Recipe recipe{
-      .layers = options.layers.value_or(std::vector<std::int64_t>{128, is_small ? 64 : 128}),
+      .layers = options.layers.value_or(std::vector<std::int64_t>(2, is_small ? 64 : 128)),
       .optimizer = options.optimizer,
       .lr = options.lr.value_or(choose_by_name(usual_rates, "optimizer", options.optimizer)),
       .batch_size = std::min(rows, options.batch_size.value_or(usual_batch)),

@@ -12,19 +12,32 @@
 namespace gradus::detail {
 namespace {
 
+// A percentage has been divided already, and -0 + 0 is 0.
+std::string spelled(double number, std::string_view unit) {
+  return fmt::format("{}{}", number + 0.0, unit == "%" ? "" : unit);
+}
+
 std::string loose_value(std::string_view text) {
   if (is_missing_text(text)) return "";
   if (const Reading reading = read_number(trimmed(text)); reading.is_number()) {
-    return fmt::format("{}{}", reading.likeliest() + 0.0, reading.unit);  // -0 + 0 is 0
+    return spelled(reading.likeliest(), reading.unit);
   }
   std::string value = folded(text);
   if (value.size() > 1 && value.ends_with('.')) value.pop_back();
   return value;
 }
 
-// "Male" and "MALE" are one word. But "a" and "A", or the versions "1.1" and "1.10", may be two.
-bool is_word(std::string_view loose) {
-  return loose == "no" || (loose.size() > 2 && !read_number(loose).is_number());
+// "Male" and "MALE" are one word. But "a" and "A", "hid" and "hId", or the versions "1.1" and
+// "1.10" are probably two things.
+bool is_word(std::string_view text) {
+  const auto rises = [](char a, char b) { return a >= 'a' && a <= 'z' && b >= 'A' && b <= 'Z'; };
+  return (text.size() > 2 || folded(text) == "no") && !read_number(text).is_number() &&
+         std::ranges::adjacent_find(text, rises) == text.end();
+}
+
+bool is_other_spelling(const Tally& rarer, const Tally& commoner) {
+  const bool is_slip = 10 * rarer.count < commoner.count;
+  return is_slip || (is_word(rarer.value) && is_word(commoner.value));
 }
 
 // Calls `use` with the levels and the codes of a column, which one of numbers gets for the purpose.
@@ -33,9 +46,10 @@ auto with_codes(const Column& column, const auto& use) {
   Column text;
   LevelIndex index;
   for (std::int64_t row = 0; row < column.size(); ++row) {
-    text.codes.push_back(column.is_missing(row)
-                             ? Column::missing
-                             : index.code_of(column.text(row) + column.unit, text.levels));
+    text.codes.push_back(
+        column.is_missing(row)
+            ? Column::missing
+            : index.code_of(spelled(column.numbers[row], column.unit), text.levels));
   }
   return use(text);
 }
@@ -65,7 +79,7 @@ std::vector<std::int32_t> Vocabulary::find_all(const Column& column) const {
   });
 }
 
-std::vector<Tally> tally(const Column& column, Rows rows) {
+std::vector<Tally> count_spellings(const Column& column, Rows rows) {
   std::vector<Tally> spellings = with_codes(column, [&](const Column& text) {
     std::vector<Tally> all(1);
     for (const std::string& level : text.levels) all.push_back({level});
@@ -73,6 +87,11 @@ std::vector<Tally> tally(const Column& column, Rows rows) {
     return all;
   });
   std::erase_if(spellings, [](const Tally& spelling) { return spelling.count == 0; });
+  return spellings;
+}
+
+std::vector<Tally> tally(const Column& column, Rows rows) {
+  std::vector<Tally> spellings = count_spellings(column, rows);
   std::ranges::stable_sort(spellings, std::greater(), &Tally::count);
 
   std::vector<Tally> values;
@@ -80,11 +99,15 @@ std::vector<Tally> tally(const Column& column, Rows rows) {
   for (Tally& spelling : spellings) {
     const std::string meaning = loose_value(spelling.value);
     const std::size_t kin = by_meaning.emplace(meaning, values.size()).first->second;
-    const bool is_variant = kin < values.size() && (column.is_numeric() || is_word(meaning) ||
-                                                    10 * spelling.count < values[kin].count);
+    const bool is_variant =
+        kin < values.size() && (column.is_numeric() || is_other_spelling(spelling, values[kin]));
     const std::size_t place =
         by_look.emplace(composed(spelling.value), is_variant ? kin : values.size()).first->second;
-    if (place == values.size()) values.push_back({std::move(spelling.value)});
+    if (place == values.size()) {
+      values.push_back({std::move(spelling.value)});
+    } else {
+      values[place].other_spellings.push_back(std::move(spelling.value));
+    }
     values[place].count += spelling.count;
   }
   std::ranges::stable_sort(values, std::greater(), &Tally::count);

@@ -38,10 +38,13 @@ class Vocabulary {
 struct Tally {
   std::string value;
   std::int64_t count = 0;
+  std::vector<std::string> other_spellings{};
 };
 
-// The values in some rows of a column, the commonest first, and "" for the missing cells. Other
-// spellings of a value count as its commonest one.
+// The different texts in some rows of a column, with "" for the missing cells.
+std::vector<Tally> count_spellings(const Column& column, Rows rows);
+
+// The same, the commonest first, with the other spellings of a value counted as its commonest one.
 std::vector<Tally> tally(const Column& column, Rows rows);
 
 }  // namespace gradus::detail
