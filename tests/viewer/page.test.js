@@ -160,7 +160,7 @@ testPage("report_amount", "each held-out row has its residual", async (page) => 
   const pictures = page.locator("body > svg");
   assert.match((await pictures.nth(0).textContent()) ?? "", /Loss.*held out.*baseline/s);
   assert.match((await pictures.nth(1).textContent()) ?? "", /Residuals/);
-  assert.equal(await pictures.nth(1).locator("circle").count(), 2 * 40);
+  assert.equal(await pictures.nth(1).locator('g[fill="#0072b2"] > path').count(), 2 * 40);
   assert.match((await pictures.nth(2).textContent()) ?? "", /2-16-1 network/);
 });
 
