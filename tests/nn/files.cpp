@@ -250,6 +250,7 @@ TEST_CASE("list_tensors tells a format by its content") {
         "safetensors a:i8 i64 [] 1 b:bf16 f32 [1] 2 v");
   CHECK(describe(npy_file(npy_header("<i2", "(1, 2)", "True"), "abcd")) == "npy :i16 i64 [1, 2] 4");
   CHECK(describe("\0\0\x08\1\0\0\1\0"s + std::string(256, '{')) == "IDX :u8 u8 [256] 256");
+  CHECK(describe("\0\0\x08\2\0\0\0\0{\0\0\0"s) == "IDX :u8 u8 [0, 2063597568] 0");
   CHECK_FALSE(is_tensor_file(folder.put("a.npy", "x,y,zed,{w}\n1,2,3,4\n")));
   CHECK_ERROR(list_tensors(folder / "a.npy"), "list_tensors", "a.npy", "x,y,zed");
 }

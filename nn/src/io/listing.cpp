@@ -43,7 +43,9 @@ Listing list_tensors(const std::filesystem::path& path, Location where) {
   InputFile file(path);
   if (!is_tensor_file(path)) file.reject_format("a safetensors, .npy or IDX file", start);
   if (starts_as_npy(start)) return list_npy(file);
-  if (starts_as_safetensors(start)) return list_safetensors(file);
+  // An IDX scalar or empty array can start as safetensors do, but is far shorter than that header.
+  const bool is_tiny_idx = starts_as_idx(start) && file.remaining() <= 4 + 4 * max_rank;
+  if (starts_as_safetensors(start) && !is_tiny_idx) return list_safetensors(file);
   return {"IDX", {read_idx_header(*open_inflated(path)).listed_as("")}};
 }
 
