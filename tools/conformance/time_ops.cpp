@@ -12,10 +12,22 @@
 namespace conformance {
 namespace {
 
-Tensor read_input() {
+struct Input {
+  [[nodiscard]] Tensor get() const { return is_turned ? transpose(leaf) : leaf; }
+
+  Tensor leaf;
+  bool is_turned = false;
+};
+
+Input read_input() {
   const Tensor t = load_npy(read_word());
-  const Tensor leaf = is_floating(t.dtype()) ? variable(t) : t;
-  return read_integer() != 0 ? transpose(leaf) : leaf;
+  return {is_floating(t.dtype()) ? variable(t) : t, read_integer() != 0};
+}
+
+Tensors tensors_of(const std::vector<Input>& inputs) {
+  Tensors tensors;
+  for (const Input& input : inputs) tensors.push_back(input.get());
+  return tensors;
 }
 
 // The best of three batches, each at least half a millisecond long.
@@ -39,20 +51,14 @@ double forward_us(const Op& op, const Tensors& inputs, const Integers& integers)
 }
 
 // 0 if the op has no gradient.
-double both_ways_us(const Op& op, const Tensors& inputs, const Integers& integers) {
-  const Tensor first = op(inputs, integers)[0];
+double both_ways_us(const Op& op, const std::vector<Input>& inputs, const Integers& integers) {
+  const Tensor first = op(tensors_of(inputs), integers)[0];
   if (!first.requires_grad()) return 0;
-  const Tensor upstream = randn_like(first);
-  Tensors tracked = inputs;
-  std::erase_if(tracked, [](const Tensor& x) { return !x.requires_grad(); });
-  const auto f = [&](const Tensors& own) {
-    Tensors all = inputs;
-    auto next = own.begin();
-    for (Tensor& x : all) x = x.requires_grad() ? *next++ : x;
-    return op(all, integers)[0];
-  };
-  for (Tensor& x : tracked) x = detach(x);
-  return least_us([&] { vjp(f, tracked, upstream); });
+  const Tensor upstream = randn(first.shape(), first.dtype());
+  return least_us([&] {
+    op(tensors_of(inputs), integers)[0].backward(upstream);
+    for (const Input& input : inputs) input.leaf.zero_grad();
+  });
 }
 
 }  // namespace
@@ -63,7 +69,8 @@ int main() {
   for (std::string name; std::cin >> name;) {
     const Op op = op_named(name);
     const conformance::Integers integers = read_list(read_integer);
-    const Tensors inputs = read_list(read_input);
-    fmt::print("{} {}\n", forward_us(op, inputs, integers), both_ways_us(op, inputs, integers));
+    const std::vector<Input> inputs = read_list(read_input);
+    fmt::print("{} {}\n", forward_us(op, tensors_of(inputs), integers),
+               both_ways_us(op, inputs, integers));
   }
 }

@@ -3,39 +3,9 @@
 
 #include "base/parallel.hpp"
 #include "kernels/accelerator.hpp"
+#include "kernels/copy_loops.hpp"
 
 namespace gradus::detail::kernels {
-namespace {
-
-struct Steps {
-  Index row, column;
-};
-
-template <class From, class To>
-void copy_block(const From* __restrict from, Steps in, To* __restrict to, Steps out, Index rows,
-                Index columns) {
-  for (Index row = 0; row < rows; ++row, from += in.row, to += out.row) {
-    if (out.column == 1 && in.column == 1) {
-      for (Index i = 0; i < columns; ++i) to[i] = convert<To>(from[i]);
-    } else if (out.column == 1 && in.column == 0) {
-      std::fill_n(to, columns, convert<To>(*from));
-    } else {
-      for (Index i = 0; i < columns; ++i) to[i * out.column] = convert<To>(from[i * in.column]);
-    }
-  }
-}
-
-void copy_any_block(const std::byte* from, DType from_dtype, Steps in, std::byte* to,
-                    DType to_dtype, Steps out, Index rows, Index columns) {
-  with_element_type(from_dtype, [&]<class From>(From) {
-    with_element_type(to_dtype, [&]<class To>(To) {
-      copy_block(reinterpret_cast<const From*>(from), in, reinterpret_cast<To*>(to), out, rows,
-                 columns);
-    });
-  });
-}
-
-}  // namespace
 
 Sequence::Sequence(const View& view, Sizes shape) : data_(view.data), dtype_(view.dtype), rank_(1) {
   sizes_[0] = 1;
@@ -80,16 +50,17 @@ void Sequence::for_each_block(Index start, Index count, Action action) const {
 }
 
 void Sequence::read(Index start, Index count, std::byte* dense, DType dense_dtype) const {
-  for_each_block(start, count, [&](const std::byte* block, Index done, Index rows, Index columns) {
-    copy_any_block(block, dtype_, {strides_[1], strides_[0]}, dense + done * size_of(dense_dtype),
-                   dense_dtype, {columns, 1}, rows, columns);
+  for_each_block(start, count, [&](std::byte* block, Index done, Index rows, Index columns) {
+    copy_rectangle({block, dtype_, strides_[1], strides_[0]},
+                   {dense + done * size_of(dense_dtype), dense_dtype, columns, 1}, rows, columns);
   });
 }
 
 void Sequence::write(Index start, Index count, const std::byte* dense, DType dense_dtype) const {
   for_each_block(start, count, [&](std::byte* block, Index done, Index rows, Index columns) {
-    copy_any_block(dense + done * size_of(dense_dtype), dense_dtype, {columns, 1}, block, dtype_,
-                   {strides_[1], strides_[0]}, rows, columns);
+    copy_rectangle(
+        {const_cast<std::byte*>(dense) + done * size_of(dense_dtype), dense_dtype, columns, 1},
+        {block, dtype_, strides_[1], strides_[0]}, rows, columns);
   });
 }
 

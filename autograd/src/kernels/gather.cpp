@@ -34,9 +34,14 @@ void for_each_run(const View& picked, const View& indexed, Index axis, const Vie
   const bool by_element = indices.rank > 1;
   const Index entries = picked.count / inner;
   const Index work = by_element ? 8 * picked.count : picked.count + 16 * entries;
-  if (picked.count == length && !by_element) {
-    for (Index i = 0; i < length; ++i) move(i, picks[i], 1);
-    return;
+  if (inner == 1) {
+    const Index width = indexed.sizes[axis];
+    return parallel_for(entries / length, 1, 4 * entries, [=](Index begin, Index end) {
+      for (Index line = begin; line < end; ++line) {
+        const Index* own = picks + (by_element ? line * length : 0);
+        for (Index i = 0; i < length; ++i) move(line * length + i, line * width + own[i], 1);
+      }
+    });
   }
   parallel_for(entries, writes_indexed ? length : 1, work, [&](Index begin, Index end) {
     Index first = begin / length * indexed.sizes[axis];

@@ -218,7 +218,8 @@ struct Multiplier {
 
   static void multiply_on_threads(const Gemm<T>& product) {
     const Index work = work_of(product);
-    if (kernels::is_deep(product.m, product.n, product.k) && product.a.row_stride == 1) {
+    if (kernels::is_deep(product.m, product.n, product.k) &&
+        (product.a.row_stride == 1 || product.m * product.n == 1)) {
       const Index parts =
           std::min({work / work_per_thread, product.k / 128, Index{get_num_threads()}});
       if (parts > 1) return multiply_in_layers(product, parts);

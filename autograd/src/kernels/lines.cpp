@@ -54,8 +54,13 @@ void sort_lines(const T* in, Index length, Index inner, bool descending, Index k
         const Index key = sort_key(from[i * inner]);
         entries[i] = {descending ? ~key : key, i};
       }
-      if (kept < length) std::nth_element(entries.begin(), entries.begin() + kept, entries.end());
-      std::sort(entries.begin(), entries.begin() + kept);
+      const auto cut = entries.begin() + kept;
+      if (kept < length / 16) {
+        std::partial_sort(entries.begin(), cut, entries.end());
+      } else {
+        if (kept < length) std::nth_element(entries.begin(), cut, entries.end());
+        std::sort(entries.begin(), cut);
+      }
       Index* to = out.as<Index>() + line / inner * kept * inner + line % inner;
       for (Index i = 0; i < kept; ++i) to[i * inner] = entries[i].second;
     }
@@ -80,12 +85,12 @@ void cumsum(const View& in, Index axis, bool from_back, const View& out) {
 void argsort(const View& in, Index axis, bool descending, const View& out) {
   if (out.count == 0) return;
   if (out.device != cpu) return accelerator().argsort(in, axis, descending, out);
-  const Dense dense(in, is_floating(in.dtype) ? f64 : i64);
+  const Dense dense(in, std::max(in.dtype, i64));
   const auto run = [&]<class T>(T) {
     sort_lines(dense.data<T>(), in.sizes[axis], out.strides[axis], descending, out.sizes[axis],
                out);
   };
-  is_floating(in.dtype) ? run(double{}) : run(Index{});
+  in.dtype == f32 ? run(float{}) : in.dtype == f64 ? run(double{}) : run(Index{});
 }
 
 }  // namespace gradus::detail::kernels

@@ -51,7 +51,8 @@ void reduce(Reducer reducer, const View& in, Axes axes, const View& out) {
   if (out.device != cpu) return accelerator().reduce(reducer, in, axes, out);
   Layout layout(in);
   if (!in.dense) follow_memory_order(layout, axes);
-  const DType dtype = std::max(in.dtype, i64);
+  const bool picks = reducer == Reducer::max || reducer == Reducer::min;
+  const DType dtype = picks ? in.dtype : std::max(in.dtype, i64);
   const Dense dense(layout.at(in.data), dtype);
 
   const SlabLoop loop = slab_loop(reducer, dtype);

@@ -1,6 +1,8 @@
 // Reduces the middle axis of a dense array, for every SIMD target.
 #include "kernels/reduce_loops.hpp"
 
+#include <numeric>
+
 #include "base/parallel.hpp"
 #include "base/storage.hpp"
 #include "kernels/targets.hpp"
@@ -60,7 +62,7 @@ HWY_NOINLINE void fold_slabs(const T* in, Slabs slabs, T* out) {
 }
 
 template <class F, class T>
-void fold_bytes(const std::byte* from, const Slabs& slabs, std::byte* to) {
+void fold_untyped(const std::byte* from, const Slabs& slabs, std::byte* to) {
   const auto* in = reinterpret_cast<const T*>(from);
   auto* out = reinterpret_cast<T*>(to);
   if (slabs.outer > 1 || slabs.length * slabs.inner > work_per_thread)
@@ -69,11 +71,31 @@ void fold_bytes(const std::byte* from, const Slabs& slabs, std::byte* to) {
   *out = Fold<F, T>::run(in, slabs.length);
 }
 
+// The compiler vectorises these.
+template <class F>
+void fold_small_integers(const std::byte* from, const Slabs& slabs, std::byte* to) {
+  const auto [outer, length, inner] = slabs;
+  const auto* __restrict in = reinterpret_cast<const std::uint8_t*>(from);
+  auto* __restrict out = reinterpret_cast<std::uint8_t*>(to);
+  const auto pick = [](std::uint8_t a, std::uint8_t b) {
+    return std::same_as<F, Maximum> ? std::max(a, b) : std::min(a, b);
+  };
+  for (Index slab = 0; slab < outer; ++slab, in += length * inner, out += inner) {
+    std::copy_n(in, inner, out);
+    if (inner == 1) *out = std::accumulate(in, in + length, *in, pick);
+    for (Index i = 1; i < length && inner > 1; ++i) {
+      for (Index j = 0; j < inner; ++j) out[j] = pick(out[j], in[i * inner + j]);
+    }
+  }
+}
+
 template <class T>
-constexpr std::array folds{fold_bytes<Add, T>, fold_bytes<Mul, T>, fold_bytes<Maximum, T>,
-                           fold_bytes<Minimum, T>};
+constexpr std::array folds{fold_untyped<Add, T>, fold_untyped<Mul, T>, fold_untyped<Maximum, T>,
+                           fold_untyped<Minimum, T>};
 
 kernels::SlabLoop fold_of(Reducer reducer, DType dtype) {
+  if (dtype < i64)
+    return reducer == Reducer::max ? fold_small_integers<Maximum> : fold_small_integers<Minimum>;
   const auto& all = dtype == f32 ? folds<float> : dtype == f64 ? folds<double> : folds<Index>;
   return all[static_cast<int>(reducer)];
 }

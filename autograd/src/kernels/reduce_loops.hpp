@@ -16,7 +16,7 @@ Slabs take_last_group(Layout& layout, Axes& axes);
 // No size may be 0.
 using SlabLoop = void (*)(const std::byte* in, const Slabs& slabs, std::byte* out);
 
-// `dtype` is i64, f32 or f64.
+// `dtype` is i64, f32 or f64, or for max and min any.
 SlabLoop slab_loop(Reducer reducer, DType dtype);
 
 }  // namespace gradus::detail::kernels

@@ -60,6 +60,14 @@ HWY_INLINE Vector<T> operator/(double a, Vector<T> b) {
   return Vector<T>(a) / b;
 }
 
+// The case of Pow that no product gives.
+struct AnyPower {
+  template <class M>
+  static HWY_INLINE auto value(M m, auto x, auto p) {
+    return m.each(ScalarMath<typename M::Element>::pow, x, p);
+  }
+};
+
 // Highway's functions are accurate inside their domains. These add <cmath>'s answers outside them.
 template <class T>
 struct SimdMath {
@@ -73,7 +81,12 @@ struct SimdMath {
 
   template <class F>
   HWY_INLINE Value operator()(F /*formula*/, auto... x) const {
-    return F::value(*this, Value(x)...);
+    // vector_library-inl.hpp has a faster way for some formulas.
+    if constexpr (requires { on_vectors(F{}, Value(x)...); }) {
+      return on_vectors(F{}, Value(x)...);
+    } else {
+      return F::value(*this, Value(x)...);
+    }
   }
 
   static HWY_INLINE Value load(const T* from) { return hn::LoadU(Tag(), from); }
@@ -134,11 +147,12 @@ struct SimdMath {
                                   : where(is_small_angle(x), fast, each(ScalarMath<T>::cos, x));
   }
 
-  static HWY_INLINE Value pow(Value x, Value p) {
+  HWY_INLINE Value pow(Value x, Value p) const {
     if (all(p == 1)) return x;
     if (all(p == 2)) return x * x;
     if (all(p == 3)) return x * x * x;
-    return each(ScalarMath<T>::pow, x, p);
+    return where(p == 1, x,
+                 where(p == 2, x * x, where(p == 3, x * x * x, (*this)(AnyPower{}, x, p))));
   }
 
  private:
@@ -170,5 +184,7 @@ using Math = std::conditional_t<std::floating_point<T>, SimdMath<T>, ScalarMath<
 
 }  // namespace gradus::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+
+#include "kernels/vector_library-inl.hpp"
 
 #endif

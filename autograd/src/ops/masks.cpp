@@ -40,11 +40,15 @@ Tensor replaced(const Tensor& t, const Operand& source, Window window) {
   return where(moved_to(reshape(line, column), whole.device), values, t);
 }
 
-// For each place in the last two axes, how far it is to the right of the diagonal.
-Tensor distances(const Tensor& t) {
+// The position of each row, moved right by `offset`, and of each column.
+std::pair<Tensor, Tensor> rows_and_columns(const Tensor& t, Index offset) {
   if (t.rank() < 2) fail("needs a matrix, but the shape is {}", t.shape());
-  const auto positions = [&](int axis) { return moved_to(arange(t.shape()[axis]), t.device()); };
-  return positions(-1) - unsqueeze(positions(-2), 1);
+  const Index rows = t.shape()[-2];
+  const Index columns = t.shape()[-1];
+  offset = std::clamp(offset, -rows, columns);
+  const DType exact = rows + columns < 1 << 24 ? f32 : f64;  // integers would compare one by one
+  const auto positions = [&](Index count) { return moved_to(arange(count, exact), t.device()); };
+  return {unsqueeze(positions(rows) + offset, 1), positions(columns)};
 }
 
 // The diagonal, within a matrix that is laid out in one row.
@@ -77,12 +81,14 @@ Tensor masked_fill(const Tensor& t, const Tensor& mask, const Operand& value) {
 
 Tensor tril(const Tensor& t, Integer offset, Location where) {
   const Call call("tril", where);
-  return masked_fill(t, distances(t) > offset.value, 0);
+  const auto [row, column] = rows_and_columns(t, offset.value);
+  return masked_fill(t, column > row, 0);
 }
 
 Tensor triu(const Tensor& t, Integer offset, Location where) {
   const Call call("triu", where);
-  return masked_fill(t, distances(t) < offset.value, 0);
+  const auto [row, column] = rows_and_columns(t, offset.value);
+  return masked_fill(t, column < row, 0);
 }
 
 Tensor diagonal(const Tensor& t, Integer offset, Integer a, Integer b, Location where) {

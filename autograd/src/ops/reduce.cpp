@@ -72,8 +72,15 @@ Tensor log_softmax_over(const Tensor& t, Reduction reduction) {
   return shifted - log(safe_total(exp(shifted), reduction));
 }
 
-Tensor any_over(const Tensor& t, Reduction reduction) { return sum_over(t != 0, reduction) > 0; }
-Tensor all_over(const Tensor& t, Reduction reduction) { return sum_over(t == 0, reduction) == 0; }
+Tensor any_over(const Tensor& t, Reduction reduction) {
+  const Tensor truths = cast(t, boolean);
+  return t.numel() > 0 ? max_over(truths, reduction) : sum_over(truths, reduction) > 0;
+}
+
+Tensor all_over(const Tensor& t, Reduction reduction) {
+  const Tensor truths = cast(t, boolean);
+  return t.numel() > 0 ? min_over(truths, reduction) : sum_over(truths, reduction) == 0;
+}
 
 using Reducer = Tensor (*)(const Tensor&, Reduction);
 
