@@ -95,7 +95,7 @@ class ScriptWriter {
     Expression expression{program_.code[members.front()].shape, {}};
     for (const ValueId id : members) {
       const bool is_stored = fusion_.is_stored[id] || last_users_[id] > members.back();
-      const Elementwise elementwise = as_elementwise(program_, id).value_or(Elementwise{});
+      const Elementwise& elementwise = fusion_.forms[id];
       Expression::Step step{elementwise.function,
                             elementwise.dtype,
                             program_.code[id].dtype,

@@ -20,6 +20,24 @@ constexpr std::size_t longest_chain = 256;
 
 using kernels::function_of;
 
+std::optional<Elementwise> as_elementwise(const Program& program, ValueId id) {
+  const Instruction& instruction = program.code[id];
+  const Op& op = *instruction.op;
+  DType dtype = instruction.dtype;
+  if (op.family == Family::pointwise) {
+    for (const ValueId input : instruction.inputs)
+      dtype = std::max(dtype, program.code[input].dtype);
+    const auto& elementwise = static_cast<const ElementwiseOp&>(op);
+    if (is_floating(dtype)) return Elementwise{elementwise.function, dtype, elementwise.cost};
+  }
+  if (!is_floating(dtype)) return std::nullopt;
+  if (is_conversion(op)) return Elementwise{function_of<formulas::Same>, dtype, 1};
+  if (is_outer_product(program, id) && instruction.shape[-1] >= wide_outer_product) {
+    return Elementwise{function_of<formulas::Mul>, dtype, 1};
+  }
+  return std::nullopt;
+}
+
 class Groups {
  public:
   explicit Groups(std::size_t count) : leaders_(count) {
@@ -135,24 +153,6 @@ class Fuser {
 
 }  // namespace
 
-std::optional<Elementwise> as_elementwise(const Program& program, ValueId id) {
-  const Instruction& instruction = program.code[id];
-  const Op& op = *instruction.op;
-  DType dtype = instruction.dtype;
-  if (op.family == Family::pointwise) {
-    for (const ValueId input : instruction.inputs)
-      dtype = std::max(dtype, program.code[input].dtype);
-    const auto& elementwise = static_cast<const ElementwiseOp&>(op);
-    if (is_floating(dtype)) return Elementwise{elementwise.function, dtype, elementwise.cost};
-  }
-  if (!is_floating(dtype)) return std::nullopt;
-  if (is_conversion(op)) return Elementwise{function_of<formulas::Same>, dtype, 1};
-  if (is_outer_product(program, id) && instruction.shape[-1] >= wide_outer_product) {
-    return Elementwise{function_of<formulas::Mul>, dtype, 1};
-  }
-  return std::nullopt;
-}
-
 Placed operand_of(const Program& program, const Placement& placement, ValueId id, std::size_t i) {
   const Instruction& instruction = program.code[id];
   Placed operand = placement[instruction.inputs[i]];
@@ -165,12 +165,14 @@ Placed operand_of(const Program& program, const Placement& placement, ValueId id
 Fusion::Fusion(const Program& program, const Placement& placement, Device device)
     : kernels(Fuser(program, placement, device).ordered_kernels()),
       kernel_of(program.code.size(), no_value),
+      forms(program.code.size()),
       is_stored(placement.is_output) {
   for (ValueId id = 0; id < kernel_of.size(); ++id)
     is_stored[id] = is_stored[id] || placement.is_sent[id];
   for (std::uint32_t kernel = 0; kernel < kernels.size(); ++kernel) {
     for (const ValueId member : kernels[kernel].members) {
       kernel_of[member] = kernel;
+      forms[member] = as_elementwise(program, member).value_or(Elementwise{});
       for (const ValueId input : program.code[member].inputs) {
         const ValueId buffer = placement[input].buffer;
         if (kernel_of[buffer] != kernel && kernel_of[buffer] != no_value) is_stored[buffer] = true;

@@ -30,10 +30,9 @@ struct Fusion {
 
   std::vector<Kernel> kernels;           // each after those whose results it reads
   std::vector<std::uint32_t> kernel_of;  // by value; `no_value` for a view or an input
+  std::vector<Elementwise> forms;        // by value, for the members of `tiles` and `scalars`
   std::vector<bool> is_stored;           // by value: something outside its kernel reads it
 };
-
-std::optional<Elementwise> as_elementwise(const Program& program, ValueId id);
 
 // Input i of an instruction as its kernel reads it: a factor of a product is already turned.
 Placed operand_of(const Program& program, const Placement& placement, ValueId id, std::size_t i);

@@ -28,7 +28,7 @@ class Matcher {
   }
 
   [[nodiscard]] kernels::Function function_of(ValueId member) const {
-    return as_elementwise(from_.program, member).value_or(Elementwise{}).function;
+    return from_.fusion.forms[member].function;
   }
 
   // The position of the first tree that `member` is the root of.

@@ -18,7 +18,7 @@ class ScalarTask final : public Task {
       return Port{Address(from.placement[id]), registers.at(id), from.program.code[id].dtype};
     };
     for (const ValueId member : source.members) {
-      const Elementwise op = as_elementwise(from.program, member).value_or(Elementwise{});
+      const Elementwise op = from.fusion.forms[member];
       kernels::ScalarStep step{kernels::scalar_step(op.function, op.dtype), 0, {}};
       const std::vector<ValueId>& inputs = from.program.code[member].inputs;
       for (std::size_t i = 0; i < inputs.size(); ++i) {

@@ -32,13 +32,12 @@ int splittable_axis(const Program& program, const Kernel& kernel) {
   return axis == 0 && (first.op->by_rows || reduces_within_rows) ? 0 : -1;
 }
 
-Index work_of(const Program& program, const Kernel& kernel) {
+Index work_of(const Program& program, const Fusion& fusion, const Kernel& kernel) {
   const Instruction& first = program.code[kernel.members[0]];
   const Index count = checked_count(first.shape);
   Index work = 0;
   if (kernel.kind != Kernel::single) {
-    for (const ValueId member : kernel.members)
-      work += count * as_elementwise(program, member).value_or(Elementwise{}).cost;
+    for (const ValueId member : kernel.members) work += count * fusion.forms[member].cost;
     return work;
   }
   for (const ValueId input : first.inputs) work += checked_count(program.code[input].shape);
@@ -67,7 +66,7 @@ Slot describe_kernel(const Program& program, const Placement& placement, const F
                      const Schedule& schedule, std::uint32_t position) {
   const Kernel& kernel = fusion.kernels[position];
   Slot slot;
-  slot.work = work_of(program, kernel);
+  slot.work = work_of(program, fusion, kernel);
   slot.needs_caller = slot.work >= heavy || program.code[kernel.members[0]].op->calls_user;
   slot.axis = splittable_axis(program, kernel);
   slot.rows = slot.axis < 0 ? 0 : program.code[kernel.members[0]].shape[slot.axis];
@@ -183,7 +182,7 @@ Schedule::Schedule(const Program& program, const Placement& placement, const Fus
     : order(fusion.kernels.size()) {
   Index work = 0;
   for (const Kernel& kernel : fusion.kernels) {
-    if (const Index own = work_of(program, kernel); own >= Slot::light) work += own;
+    if (const Index own = work_of(program, fusion, kernel); own >= Slot::light) work += own;
   }
   threads = static_cast<int>(std::clamp<Index>(work / (2 * work_per_thread), 1, most_threads));
   if (!pins.empty()) threads = most_threads;  // as many as when those were made

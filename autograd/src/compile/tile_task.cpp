@@ -18,7 +18,7 @@ class TileTask final : public Task {
  public:
   TileTask(const Lowering& from, const Kernel& source, Share share)
       : shape_(from.program.code[source.members[0]].shape),
-        dtype_(as_elementwise(from.program, source.members[0]).value_or(Elementwise{}).dtype),
+        dtype_(from.fusion.forms[source.members[0]].dtype),
         size_(size_of(dtype_)),
         total_(checked_count(shape_)),
         end_(total_) {

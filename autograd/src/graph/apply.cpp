@@ -56,6 +56,11 @@ Tensor apply(const Op& op, Inputs inputs, Attributes attributes) {
   return apply_inline(op, inputs, attributes);
 }
 
+Tensor apply_to(const Op& op, std::span<const Tensor> operands, Attributes attributes) {
+  const pool::Vector<Input> inputs(operands.begin(), operands.end());
+  return apply(op, Inputs(inputs), attributes);
+}
+
 Tensor compute_array(const Op& op, Inputs inputs, Sizes attributes, bool tracked) {
   const InputViews views(inputs);
   const Arguments arguments = views.with(attributes);

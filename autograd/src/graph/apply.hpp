@@ -10,10 +10,13 @@ namespace gradus::detail {
 // Runs `op`, and links the result to its inputs if any of them is tracked.
 Tensor apply(const Op& op, Inputs inputs, Attributes attributes = {});
 
+// The same on a list of handles.
+Tensor apply_to(const Op& op, std::span<const Tensor> operands, Attributes attributes = {});
+
 // Applies the op's shape rule, and then its kernel. The result has room for its edges if `tracked`.
 Tensor compute_array(const Op& op, Inputs inputs, Sizes attributes, bool tracked);
 
-// The same with no kernel and no allocation but the node's.
+// As compute_array, with no kernel and no allocation but the node's.
 [[gnu::always_inline]] inline Tensor compute_scalar(const Op& op, Inputs inputs) {
   std::array<double, ScalarRule::most_inputs> numbers{};
   DType dtype = f32;

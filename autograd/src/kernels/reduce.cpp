@@ -1,7 +1,9 @@
 // Brings a reduction along any axes, of any layout, into the form [outer, length, inner].
 #include "kernels/reduce.hpp"
 
+#include <bit>
 #include <cmath>
+#include <functional>
 
 #include "base/parallel.hpp"
 #include "kernels/accelerator.hpp"
@@ -22,6 +24,26 @@ void follow_memory_order(Layout& layout, Axes& axes) {
       if ((axes & pair) != pair) axes ^= pair;
     }
   }
+}
+
+// In each line, the position of the first element that no other beats, or of the first NaN.
+template <class T, class Loses>
+void find_first(const T* in, Slabs slabs, Loses loses, const View& out) {
+  parallel_for(out.count, 16, 4 * out.count * slabs.length, [=](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      const T* line = in + i / slabs.inner * slabs.length * slabs.inner + i % slabs.inner;
+      Index best = 0;
+      T extreme = *line;
+      for (Index j = 1; j < slabs.length; ++j) {
+        if (loses(line[j * slabs.inner], extreme)) [[likely]]
+          continue;
+        if (std::isnan(extreme)) break;
+        extreme = line[j * slabs.inner];
+        best = j;
+      }
+      out.as<Index>()[i] = best;
+    }
+  });
 }
 
 void store_elements(std::byte* from, DType dtype, Sizes dims, const View& out) {
@@ -72,24 +94,14 @@ void reduce(Reducer reducer, const View& in, Axes axes, const View& out) {
 void find_extreme(Reducer reducer, const View& in, Axes axes, const View& out) {
   if (out.device != cpu) return accelerator().find_extreme(reducer, in, axes, out);
   Layout layout(in);
+  if (!in.dense && std::has_single_bit(static_cast<std::uint64_t>(axes)))
+    follow_memory_order(layout, axes);
+  const Dense dense(layout.at(in.data));
   const Slabs slabs = take_last_group(layout, axes);
-  const Dense dense(in);
   with_element_type(in.dtype, [&]<class T>(T) {
-    parallel_for(out.count, 1, 4 * in.count, [&](Index begin, Index end) {
-      for (Index i = begin; i < end; ++i) {
-        const T* from =
-            dense.data<T>() + i / slabs.inner * slabs.length * slabs.inner + i % slabs.inner;
-        Index best = 0;
-        T extreme = *from;
-        for (Index j = 1; j < slabs.length && !std::isnan(extreme); ++j) {
-          const T next = from[j * slabs.inner];
-          if (reducer == Reducer::max ? next <= extreme : next >= extreme) continue;
-          extreme = next;
-          best = j;
-        }
-        out.as<Index>()[i] = best;
-      }
-    });
+    const T* all = dense.data<T>();
+    reducer == Reducer::max ? find_first(all, slabs, std::less_equal(), out)
+                            : find_first(all, slabs, std::greater_equal(), out);
   });
 }
 

@@ -123,8 +123,7 @@ Tensor extend::attention(const Tensor& query, const Tensor& key, const Tensor& v
     return composed_attention(operands[0], operands[1], operands[2], heads.value,
                               {mask, options.is_causal, options.on_weights});
   }
-  const pool::Vector<Input> inputs(operands.begin(), operands.end());
-  return apply(attention_op, Inputs(inputs), {heads.value, Index{options.is_causal}});
+  return apply_to(attention_op, operands, {heads.value, Index{options.is_causal}});
 }
 
 }  // namespace gradus

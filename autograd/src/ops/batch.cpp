@@ -9,15 +9,6 @@
 #include "ops/broadcast.hpp"
 
 namespace gradus::detail {
-namespace {
-
-Tensor apply_to(const Op& op, const pool::Vector<Tensor>& operands, Attributes attributes) {
-  const pool::Vector<Input> inputs(operands.begin(), operands.end());
-  return apply(op, Inputs(inputs), attributes);
-}
-
-}  // namespace
-
 Tensor Batch::with_rows(std::size_t i) const {
   const Tensor& tensor = inputs[i].tensor;
   if (inputs[i].has_rows) return tensor;

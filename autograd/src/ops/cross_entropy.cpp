@@ -22,8 +22,7 @@ Tensor as_more_rows(const Op& op, const Batch& batch) {
   for (std::size_t i = 0; i < batch.inputs.size(); ++i) {
     operands.push_back(flatten(batch.with_rows(i), 0, 1));
   }
-  const pool::Vector<Input> inputs(operands.begin(), operands.end());
-  const Tensor result = apply(op, Inputs(inputs), batch.attributes);
+  const Tensor result = apply_to(op, operands, batch.attributes);
   const Shape logits = batch.with_rows(0).shape();
   return reshape(result, Shape(Sizes(logits).first(result.rank() + 1)));
 }

@@ -63,8 +63,7 @@ void GradientSum::add(const Op& op, Inputs inputs, Attributes attributes, const 
 
 Tensor GradientSum::peek(const View& target) {
   if (const auto merged = std::move(merged_)) {
-    const pool::Vector<Input> inputs(merged->inputs.begin(), merged->inputs.end());
-    add(apply(*merged->op, Inputs(inputs), merged->attributes), target);
+    add(apply_to(*merged->op, merged->inputs, merged->attributes), target);
   }
   return has_number_ ? make_scalar(number(), target.dtype) : tensor_;
 }

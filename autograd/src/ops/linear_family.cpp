@@ -17,8 +17,7 @@ Tensor linear_tangent(const Applied& applied, Tangents tangents) {
                            : expand_to(moved_to(constant(0, result.dtype), result.device),
                                        applied.input_shape(i));
   }
-  const pool::Vector<Input> inputs(operands.begin(), operands.end());
-  return apply(*applied.node.op, Inputs(inputs), applied.attributes());
+  return apply_to(*applied.node.op, operands, applied.attributes());
 }
 
 }  // namespace gradus::detail

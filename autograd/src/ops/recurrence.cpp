@@ -154,9 +154,8 @@ extend::Recurred extend::recur(Cell cell, const Tensor& inputs, const Tensor& st
     }
     operands.push_back(lengths.to(inputs.device()));
   }
-  const pool::Vector<Input> all(operands.begin(), operands.end());
   const Tensor records =
-      apply(recur_op, Inputs(all), {static_cast<Index>(cell), Index{options.reverse}});
+      apply_to(recur_op, operands, {static_cast<Index>(cell), Index{options.reverse}});
   return {slice(records, 2, 0, w[1]),
           slice(select(records, 1, options.reverse ? 0 : -1), 1, 0, states[1])};
 }

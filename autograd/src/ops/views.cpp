@@ -109,8 +109,7 @@ struct Unslice final : LinearOp {
       ++*first;
       attributes.insert(first + Window::attribute_count, batch.rows);
     }
-    const pool::Vector<Input> inputs(parts.begin(), parts.end());
-    return apply(*this, Inputs(inputs), attributes);
+    return apply_to(*this, parts, attributes);
   }
 };
 

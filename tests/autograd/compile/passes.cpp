@@ -185,7 +185,7 @@ TEST_CASE("a deep network's arena is little more than what its backward pass mus
   };
   const Tensor x = ones({2001, 32});
   for (const int threads : {1, 2, 3}) {
-    CHECK(detail::Plan(recorded(step, x), threads).memory.arena_bytes < 16 * 4 * x.numel());
+    CHECK(detail::Plan(recorded(step, x), threads).memory.arena_bytes < x.numel() * 4 * 16);
   }
 }
 

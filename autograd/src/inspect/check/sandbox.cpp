@@ -67,8 +67,7 @@ Tensor Sandbox::apply(const Op& op, Inputs inputs, Attributes attributes) {
   if (is_conversion(op) && settings[0] == static_cast<Index>(f32)) {
     settings[0] = static_cast<Index>(f64);
   }
-  const std::vector<Input> nodes(operands.begin(), operands.end());
-  Tensor result = detail::apply(op, nodes, settings);
+  Tensor result = apply_to(op, operands, settings);
   if (log_ != nullptr) log_->push_back({std::move(operands), result});
   return result;
 }
