@@ -38,8 +38,18 @@ Tensor own_copy(Tensor gradient) {
                                     : std::move(gradient);
 }
 
-void add_to_variable(Node& variable, Tensor term) {
+// Makes each large allocation that the sum needs, so that add_to_variable can add in place.
+Tensor ready_to_add(Node& variable, Tensor term) {
   term = own_copy(std::move(term));
+  StoredGradient& stored = variable.annex->gradient;
+  const Node& node = node_of(term);
+  if (node.is_scalar() || !stored.exists() || !modes.is_eager()) return term;
+  const std::lock_guard guard(stored.lock);
+  stored.get();  // which multiplies out two factors
+  return node.is_exclusive() ? std::move(term) : copy_as(term, node.value.dtype, node.value.dims());
+}
+
+void add_to_variable(Node& variable, Tensor term) {
   StoredGradient& stored = variable.annex->gradient;
   const std::lock_guard guard(stored.lock);
   if (stored.exists()) {
@@ -70,9 +80,13 @@ void sweep_into_variables(const Tensor& y, Tensor upstream, BackwardOptions opti
     variables.push_back(&to_write(sweep.ancestry().node(place)));
   }
   sweep.run(std::move(upstream));
+  pool::Vector<Tensor> terms(variables.size());
   for (std::size_t i = 0; i < variables.size(); ++i) {
     Tensor gradient = sweep.take(sweep.ancestry().ends()[i]);
-    if (gradient.defined()) add_to_variable(*variables[i], std::move(gradient));
+    if (gradient.defined()) terms[i] = ready_to_add(*variables[i], std::move(gradient));
+  }
+  for (std::size_t i = 0; i < variables.size(); ++i) {
+    if (terms[i].defined()) add_to_variable(*variables[i], std::move(terms[i]));
   }
   for (const Place place : sweep.kept()) {
     keep_in_intermediate(sweep.ancestry().node(place), sweep.take(place));
