@@ -30,11 +30,6 @@ struct Multiplier {
   static constexpr Index b_block = (Index{1} << 20) / sizeof(T);
   static constexpr Index small_elements = 16384 / sizeof(T);  // half of an L1 cache
 
-  // Two tiles of four rows are faster than one of six and one of two.
-  static HWY_INLINE Index next_rows(Index left) {
-    return left == tile_rows + 2 ? 4 : std::min(tile_rows, left);
-  }
-
   // Packing b pays where many rows will read it and it does not fit in L1 as it lies.
   static HWY_INLINE bool packs_b(const Gemm<T>& product, Index depth) {
     return (product.b.column_stride != 1 && product.n > 1) ||
