@@ -114,6 +114,42 @@ TEST_CASE("fit resumes after any step with the same bits and the same history") 
   }
 }
 
+TEST_CASE("fit goes on only from a checkpoint of the same data and settings") {
+  const TemporaryFolder folder;
+  struct Setup {
+    double target = 1, lr = 0.1, gamma = 0.5;
+    std::uint64_t seed = 1;
+    nn::AnyModule activation = nn::Tanh{};
+    std::int64_t epochs = 2, batch_size = 2;
+  };
+  const auto fit = [&](const Setup& setup) {
+    manual_seed(setup.seed);
+    const nn::MLP model({1, 2, 1}, setup.activation);
+    const nn::SGD optimizer(model.parameters(), {.lr = setup.lr});
+    const auto loss = [&](auto x, auto y) { return nn::mse_loss(model(x), y); };
+    return nn::fit(model, optimizer, loss, {ones({4, 1}), full({4, 1}, setup.target)},
+                   {.epochs = setup.epochs,
+                    .batch_size = setup.batch_size,
+                    .schedule = nn::StepLR(optimizer, 1, setup.gamma),
+                    .progress = false,
+                    .checkpoint = folder / "run"});
+  };
+  fit({});
+  const std::string saved = content_of(folder / "run");
+  CHECK_ERROR(fit({.target = 2}), "differed in its data.", "resume");
+  CHECK_ERROR(fit({.lr = 0.2}), "differed in its lr");
+  CHECK_ERROR(fit({.gamma = 0.9}), "differed in its schedule.");
+  CHECK_ERROR(fit({.seed = 2}), "differed in its seed.");
+  CHECK_ERROR(fit({.activation = nn::ReLU{}}), "differed in its model.");
+  CHECK_ERROR(fit({.batch_size = 4}), "differed in its batch_size.");
+  CHECK_ERROR(fit({.epochs = 1}), "done 2 epochs");
+  CHECK((content_of(folder / "run") == saved));
+
+  const nn::History longer = fit({.epochs = 3});
+  std::filesystem::remove(folder / "run");
+  CHECK(longer.loss == fit({.epochs = 3}).loss);
+}
+
 TEST_CASE("fit saves every so many steps, and finds a bad path before it trains") {
   const TemporaryFolder folder;
   const NoisyRun run;

@@ -181,6 +181,30 @@ TEST_CASE("words that may be data are kept") {
         std::vector{-1, 0, -1, 1, 0});
 }
 
+TEST_CASE("a number keeps the digits that its value lacks") {
+  const Texts versions{"1.1", "1.10", "", "01.5", "2", "1.100", "1.10"};
+  CHECK(cells_of(column_with(versions)) == versions);
+  CHECK(column_with(versions).numbers.back() == 1.1);
+  CHECK(column_with({"1.0", "20", "2.5"}).codes.empty());
+
+  Texts measured;
+  for (int i = 0; i < 300; ++i) measured.push_back(fmt::format("{}.50", i));
+  const Column column = column_with(measured);
+  CHECK((column.codes.empty() && column.levels.empty()));
+  CHECK(column.numbers.back() == 299.5);
+}
+
+TEST_CASE("a blank line in a single column is a missing cell") {
+  const auto cells = [](std::string_view content) {
+    return cells_of(csv(content).columns().at(0));
+  };
+  CHECK(cells("x\n\n1\n2\n\n \n3\n\n") == Texts{"", "1", "2", "", "", "3"});
+  CHECK(cells("\r\n1\r\n2\r\n\r\n3\r\n") == Texts{"1", "2", "", "3"});
+  CHECK(cells("bird\nwren\n\"\"\ncrow\n\"\"\n\n") == Texts{"wren", "", "crow", ""});
+  CHECK(cells("x\r\r\n1\r\r\n2\r\r\n") == Texts{"1", "2"});
+  CHECK_ERROR(csv("x\n1\n2\n\n3\n").to_labels("x"), "line 4", "missing");
+}
+
 TEST_CASE("a damaged table names the place and the cause") {
   using namespace std::string_literals;
   CHECK_ERROR(csv(""), "birds.csv", "is empty", "csv.cpp");

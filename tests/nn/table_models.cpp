@@ -122,6 +122,48 @@ TEST_CASE("spellings of one label are one class") {
   CHECK(contains(classes_among({"a", "A", "1.1", "1.10"}), {"\"1.1\", \"1.10\", \"A\", \"a\"\n"}));
 }
 
+TEST_CASE("the form of an accent does not change the order of the classes") {
+  for (const std::string word : {"\u00E9t\u00E9", "e\u0301te\u0301"}) {
+    const Column season = column_by("y", 60, [&](int i) { return i % 2 == 0 ? word : "hiver"; });
+    CHECK(contains(plan_for(season, "y"), {"\"hiver\", \""}));
+  }
+}
+
+TEST_CASE("labels and categories that look like numbers stay as typed") {
+  const TemporaryFolder folder;
+  std::string text = "version,agent,label\n";
+  for (int i = 0; i < 30; ++i) text += "1.1,7,2.5\n1.10,007,2.50\n1.2,008,2.5\n";
+  const nn::TableModel model = nn::TableTraining(read_csv(folder.put("old.csv", text)), "label",
+                                                 {.categorical = {"version", "agent"}})
+                                   .finish();
+  CHECK(model.classes() == Labels{"2.5", "2.50"});
+  const auto answers_to = [&](const std::string& rows) {
+    return model.predict(read_csv(folder.put("new.csv", "version,agent\n" + rows)));
+  };
+  const Table known = answers_to("1.10,007\n1.1,7.0\n1.2,8\n");
+  CHECK(to_csv(Table({known.column("prediction")})) == "prediction\n2.50\n2.5\n2.5\n");
+  CHECK(known.source().notes.empty());
+  const Labels notes = answers_to("1.20,07\n").source().notes;
+  CHECK(contains(notes.at(0) + notes.at(1), {"\"07\"", "\"1.20\""}));
+}
+
+TEST_CASE("a category is the same in a short file as in a long one") {
+  const TemporaryFolder folder;
+  std::string text = "land,pets,label\n";
+  for (int i = 0; i < 10; ++i)
+    text += "NA,None,a\nUS,007,b\nDE,-,a\n,many,b\nUS,1.10,a\nDE,1.1,b\nUS,,a\n";
+  const Table all = read_csv(folder.put("all.csv", text));
+  const nn::TableModel model = nn::TableTraining(all, "label").model();
+  const auto encoded = [&](const std::string& rows) {
+    return model.encode(read_csv(folder.put("new.csv", "land,pets\n" + rows), {.header = true}));
+  };
+  const Tensor want = model.encode(all);
+  CHECK(equal(encoded("NA,None\n"), slice(want, 0, 0, 1)));
+  CHECK(equal(encoded("NA,None\nUS,007\n"), slice(want, 0, 0, 2)));
+  CHECK(equal(encoded("DE,-\n"), slice(want, 0, 2, 3)));
+  CHECK(equal(encoded("US,1.10\nDE,1.1\nUS,?\n"), slice(want, 0, 4, 7)));
+}
+
 TEST_CASE("columns that would mislead are left out, with the reason") {
   const auto plan_with = [](const char* name, const auto& rule,
                             const nn::TableOptions& options = {}) {

@@ -63,6 +63,20 @@ Reading read_long_number(std::string_view cell, char mark);
   return mark == '.' ? Reading{value, grouped} : Reading{grouped, value};
 }
 
+// Just digits and points.
+inline bool is_bare_number(std::string_view cell) {
+  return cell.find_first_not_of("0123456789.") == std::string_view::npos;
+}
+
+// Whether `cell` has digits that its `value` lacks, as "007", "1.10" and a code of 20 digits do.
+// "1.0" has not, since programs write whole numbers in that way.
+inline bool loses_digits(std::string_view cell, double value) {
+  if (cell.size() < 2) return false;
+  const bool is_padded =
+      (cell[0] == '0' && is_digit(cell[1])) || (cell.back() == '0' && value != std::rint(value));
+  return (is_padded || value >= 0x1p53) && !std::isnan(value) && is_bare_number(cell);
+}
+
 // Empty, or a word such as NA that is missing in any column.
 bool is_missing_text(std::string_view cell);
 

@@ -264,6 +264,11 @@ CsvLayout find_layout(CsvFile& file, const CsvOptions& options) {
   for (const CsvRow& row : std::span(rows).subspan(top)) count = std::max(count, cells_used(row));
   count = std::min(count, rows[top].size());
   layout.least_cells = has_header ? cells_used(rows[top]) : count;
+  const std::span below = std::span(rows).subspan(top + 1);
+  const bool is_double_spaced =
+      below.size() > 1 &&
+      std::ranges::all_of(below, [](const CsvRow& row) { return row.blanks_before > 0; });
+  layout.has_blank_cells = count == 1 && !is_double_spaced;
   name_columns(has_header ? rows[top] : CsvRow(), count, layout);
   return layout;
 }

@@ -12,6 +12,7 @@ struct CsvLayout {
   std::vector<std::string> names{};  // none is empty, and no two are the same
   std::size_t least_cells = 0;       // a row may leave out the nameless columns at its end
   std::int64_t first_line = 0;       // of the data
+  bool has_blank_cells = false;      // a blank line is a row whose only cell is missing
   std::vector<std::string> notes{};
 };
 

@@ -9,6 +9,7 @@
 #include "csv/evidence.hpp"
 #include "csv/layout.hpp"
 #include "csv/levels.hpp"
+#include "csv/spellings.hpp"
 #include "csv/unicode.hpp"
 #include "io/input_file.hpp"
 
@@ -39,7 +40,7 @@ bool starts_with_total(const CsvRow& row) {
 
 // NA is Namibia or North America among US, DE and EU.
 bool has_two_letter_codes(const std::vector<std::string>& levels) {
-  return levels.size() > 2 && std::ranges::all_of(levels, [](const std::string& level) {
+  return levels.size() > 1 && std::ranges::all_of(levels, [](const std::string& level) {
            const auto is_capital = [](char c) { return c >= 'A' && c <= 'Z'; };
            return level.empty() || (level.size() == 2 && std::ranges::all_of(level, is_capital));
          });
@@ -55,10 +56,7 @@ void tidy_levels(Column& column) {
   std::int32_t kept = 0;
   for (std::string& level : column.levels) {
     std::int32_t code = joins ? by_look.emplace(composed(level), kept).first->second : kept;
-    if (!column.numbers.empty() ? is_missing_number(level)
-                                : is_missing_text(level) && !(keeps_na && level == "NA")) {
-      code = Column::missing;
-    }
+    if (is_missing_text(level) && !(keeps_na && level == "NA")) code = Column::missing;
     if (code == kept) level.swap(column.levels[kept++]);
     renumbered.push_back(code);
   }
@@ -83,7 +81,7 @@ class CsvPass {
       const bool is_short = row->size() < layout_.least_cells;
       if (is_short && is_remark(*row)) continue;
       const bool is_footnote = is_short && rows_ > 0 && row->size() == 1 && is_words((*row)[0]) &&
-                               (row->follows_blank || !footer.empty());
+                               (row->blanks_before > 0 || !footer.empty());
       constexpr std::size_t longest_footer = 20;
       if (footer.size() < longest_footer &&
           (is_footnote || (footer.empty() && starts_with_total(*row)))) {
@@ -96,7 +94,9 @@ class CsvPass {
     }
     is_complete_ = row == nullptr;
     bytes_read_ = reader.bytes_read();
-    if (is_complete_) pass_over(footer);
+    if (!is_complete_) return;
+    pass_over(footer);
+    add_blanks(reader.quoted_blanks_at_end(), std::max(next_line_, layout_.first_line));
   }
 
   [[nodiscard]] bool is_complete() const { return is_complete_; }
@@ -131,7 +131,8 @@ class CsvPass {
     for (Builder& builder : builders_) {
       if (builder.plan.decimal) builder.column.unit = builder.evidence.unit;
       builder.index = {};
-      tidy_levels(builder.column);
+      if (builder.plan.keeps_text) tidy_levels(builder.column);
+      builder.spellings.move_to(builder.column);
       columns.push_back(std::move(builder.column));
     }
     return Table(std::move(columns), std::move(source_));
@@ -144,6 +145,7 @@ class CsvPass {
     Evidence evidence{};
     Column column{};
     LevelIndex index{};
+    KeptSpellings spellings{};
   };
 
   void start(const CsvPlan& plan, std::int64_t expected) {
@@ -159,6 +161,18 @@ class CsvPass {
   }
 
   void add(const CsvRow& row) {
+    const std::int64_t blanks = std::min(row.blanks_before, row.line - layout_.first_line);
+    add_blanks(blanks, row.line - blanks);
+    add_cells(row);
+  }
+
+  void add_blanks(std::int64_t count, std::int64_t first_line) {
+    if (!layout_.has_blank_cells) return;
+    for (std::int64_t i = 0; i < count; ++i)
+      add_cells({.text = "", .cells = {{0, 0}}, .line = first_line + i});
+  }
+
+  void add_cells(const CsvRow& row) {
     if (row.size() != builders_.size()) check_width(row);
     if (rows_ == max_csv_rows) file_.reject(0, fmt::format("has more than {} rows", max_csv_rows));
     if (row.line != std::exchange(next_line_, row.line + 1)) source_.lines.emplace(rows_, row.line);
@@ -170,6 +184,9 @@ class CsvPass {
         const Reading reading = read_number(cell);
         builder.is_text = !builder.evidence.add(cell, reading, row.line);
         if (builder.plan.decimal) column.numbers.push_back(reading.with(*builder.plan.decimal));
+        const bool is_whole = reading.with_point == reading.with_comma;
+        if (!is_whole && builder.plan.decimal && !builder.plan.keeps_text)
+          builder.spellings.add(cell, column, builder.evidence.numbers > 0);
       }
       if (builder.plan.keeps_text) add_text(builder, row, i - 1);
     }

@@ -62,13 +62,14 @@ void CsvFile::reject(std::int64_t line, std::string_view reason) const {
 }
 
 const CsvRow* CsvRows::next() {
-  for (row_.follows_blank = false; read_row(); row_.follows_blank = true) {
+  for (quoted_blanks_ = row_.blanks_before = 0; read_row(); ++row_.blanks_before) {
     if (row_.size() > max_csv_columns) {
       file_.reject(row_.line, fmt::format("has more than {} cells", max_csv_columns));
     }
     for (std::size_t i = 0; i < row_.size(); ++i) {
       if (!trimmed(row_[i]).empty()) return &row_;
     }
+    if (row_has_quotes_) quoted_blanks_ = row_.blanks_before + 1;
   }
   return nullptr;
 }
@@ -122,7 +123,7 @@ CsvRows::CsvRows(CsvFile& file, char separator)
 bool CsvRows::read_row() {
   row_.line = line_;
   row_bytes_ = 0;
-  row_has_ended_ = false;
+  row_has_ended_ = row_has_quotes_ = false;
   // A stray quote, as in 5" nails, is text. But one that opens a cell would swallow the lines after
   // it, so once a row runs past its line it must keep to the rules.
   csv_set_opts(parser_.get(), CSV_REPALL_NL);
@@ -142,7 +143,8 @@ bool CsvRows::read_row() {
     } else if (last_byte_ == '\r' || last_byte_ == '\n') {
       ++line_;
     }
-    if (row_bytes_ == 0 && line_ > row_.line && segment.find('"') == std::string_view::npos) {
+    row_has_quotes_ |= segment.find('"') != std::string_view::npos;
+    if (row_bytes_ == 0 && line_ > row_.line && !row_has_quotes_) {
       split(segment.substr(0, segment.size() - 1));
       break;
     }

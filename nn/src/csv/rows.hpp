@@ -59,13 +59,13 @@ struct CsvRow {
   // A copy that outlives the reading of the next row.
   [[nodiscard]] CsvRow kept() const {
     const auto copy = std::make_shared<const std::string>(text, cells.back().end);
-    return {copy->data(), cells, line, follows_blank, copy};
+    return {copy->data(), cells, line, blanks_before, copy};
   }
 
   const char* text = nullptr;
   std::vector<Cell> cells{};
-  std::int64_t line = 0;  // on which it starts
-  bool follows_blank = false;
+  std::int64_t line = 0;           // on which it starts
+  std::int64_t blanks_before = 0;  // the blank rows just above it
   std::shared_ptr<const std::string> owner{};
 };
 
@@ -78,6 +78,9 @@ class CsvRows {
 
   [[nodiscard]] std::int64_t bytes_read() const { return bytes_read_; }
 
+  // Once there is no next row: how many blank ones came last, up to the last with quotes, as in "".
+  [[nodiscard]] std::int64_t quoted_blanks_at_end() const { return quoted_blanks_; }
+
  private:
   bool read_row();
   std::string_view next_segment();
@@ -89,14 +92,14 @@ class CsvRows {
   std::shared_ptr<csv_parser> parser_;
   std::string piece_;
   std::size_t used_ = 0;  // of the piece
-  std::int64_t line_ = 1, bytes_read_ = 0;
+  std::int64_t line_ = 1, bytes_read_ = 0, quoted_blanks_ = 0;
   char last_byte_ = 0;
 
   CsvRow row_;
   std::string unquoted_;             // the cells from libcsv, end to end
   std::vector<std::uint32_t> ends_;  // room for `split`
   std::size_t row_bytes_ = 0;
-  bool row_has_ended_ = false;
+  bool row_has_ended_ = false, row_has_quotes_ = false;
 };
 
 }  // namespace gradus::detail

@@ -9,6 +9,7 @@
 #include "checks.hpp"
 #include "fit/progress.hpp"
 #include "fit/record.hpp"
+#include "fit/settings.hpp"
 #include "fit/step.hpp"
 #include "layers/temporary_mode.hpp"
 
@@ -37,8 +38,12 @@ class Fitting {
         step_(detail::training_step(model, optimizer, loss, options)),
         weights_(model.named_parameters()) {
     std::ranges::copy(model.named_buffers(), std::back_inserter(weights_));
-    state_ = {model, optimizer, batches_, {"fit", record_.resumable(weights_)}};
-    if (options.schedule) state_.emplace_back(*options.schedule);
+    if (!options.checkpoint.empty()) {
+      const Resumable record =
+          detail::with_settings(record_.resumable(weights_), model, optimizer, data, options);
+      state_ = {model, optimizer, batches_, {"fit", record}};
+      if (options.schedule) state_.emplace_back(*options.schedule);
+    }
     if (options.validation.input.defined() || options.validation.target.defined()) {
       validation_ = batches_of("validation inputs", options.validation,
                                {.batch_size = options.batch_size, .world = world_}, where);

@@ -1,34 +1,22 @@
 // A run's checkpoint. Its first model is the best so far, so it also loads as a `TableModel`.
 #include <fmt/ranges.h>
 
-#include <gradus/bytes.hpp>
 #include <gradus/io/checkpoint.hpp>
 #include <gradus/io/listing.hpp>
 
+#include "digest.hpp"
 #include "saved_values.hpp"
 #include "table/run.hpp"
 
 namespace gradus::detail {
 namespace {
 
-// FNV-1a, which unlike std::hash is the same in every build.
-std::string digest_of(const nn::Batch& rows) {
-  std::uint64_t digest = 0xCBF29CE484222325U;
-  for (const Tensor& t : {rows.input, rows.target}) {
-    extend::with_bytes(t, [&](std::span<const std::byte> bytes) {
-      for (const std::byte byte : bytes)
-        digest = (digest ^ std::to_integer<std::uint64_t>(byte)) * 0x100000001B3U;
-    });
-  }
-  return fmt::format("{:016x}", digest);
-}
-
 constexpr std::string_view setting_prefix = "gradus.table.run.";
 
 // What two runs must share for one to go on from the other, with the likeliest cause of any
 // difference first.
 std::vector<Finding> settings_of(TableRun& run) {
-  if (run.digest.empty()) run.digest = digest_of(run.all);
+  if (run.digest.empty()) run.digest = fmt::format("{:016x}", digest_of(run.all));
   const TableSchema& schema = run.study.schema;
   return {{"seed", fmt::to_string(run.seed)},
           {"target", schema.target},

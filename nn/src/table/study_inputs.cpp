@@ -76,9 +76,9 @@ std::string objection_to_text(std::vector<Tally> values) {
 // Whether some row differs from the first, if only by being missing.
 bool varies(const Column& column, Rows rows) {
   return std::ranges::any_of(rows, [&](std::int64_t row) {
-    if (!column.is_numeric()) return column.codes[row] != column.codes[rows[0]];
-    return column.numbers[row] != column.numbers[rows[0]] &&
-           !(column.is_missing(row) && column.is_missing(rows[0]));
+    if (column.is_missing(row) && column.is_missing(rows[0])) return false;
+    return (!column.codes.empty() && column.codes[row] != column.codes[rows[0]]) ||
+           (column.is_numeric() && column.numbers[row] != column.numbers[rows[0]]);
   });
 }
 

@@ -4,6 +4,7 @@
 
 #include "csv/evidence.hpp"
 #include "csv/phrases.hpp"
+#include "csv/unicode.hpp"
 #include "table/study.hpp"
 
 namespace gradus::detail {
@@ -34,7 +35,7 @@ void study_classes(const Column& target, std::vector<Tally> values, std::int64_t
   }
   std::ranges::sort(values, {}, [&](const Tally& each) {
     return std::pair(target.is_numeric() ? read_number(each.value).likeliest() : 0,
-                     std::string_view(each.value));
+                     composed(each.value));
   });
   std::vector<std::string> labels;
   for (const Tally& each : values) labels.push_back(each.value);
@@ -91,8 +92,10 @@ void study_target(const Table& table, const Column& target, const nn::TableOptio
     extend::fail("{} has {} with a value of {}, but training needs at least {}", title_of(table),
                  counted(count, "row"), name, fewest_rows);
   }
-  const std::int64_t distinct = count_distinct(target);
-  if (distinct == 1 || (!target.is_numeric() && tally(target, rows).size() == 1)) {
+  std::int64_t distinct = count_distinct(target);
+  // As labels, "1.1" and "1.10" are two, and "Male" and "MALE" are one.
+  if (distinct == 1 || !target.is_numeric()) distinct = std::ssize(tally(target, rows));
+  if (distinct == 1) {
     extend::fail("{} is always {}, so there is nothing to learn", name,
                  excerpt(target.text(rows[0])));
   }

@@ -17,7 +17,8 @@ std::string spelled(double number, std::string_view unit) {
   return fmt::format("{}{}", number + 0.0, unit == "%" ? "" : unit);
 }
 
-std::string loose_value(std::string_view text) {
+// What a spreadsheet may leave of a value.
+std::string loosest_value(std::string_view text) {
   if (is_missing_text(text)) return "";
   if (const Reading reading = read_number(trimmed(text)); reading.is_number()) {
     return spelled(reading.likeliest(), reading.unit);
@@ -27,8 +28,13 @@ std::string loose_value(std::string_view text) {
   return value;
 }
 
-// "Male" and "MALE" are one word. But "a" and "A", "hid" and "hId", or the versions "1.1" and
-// "1.10" are probably two things.
+// The digits of a name such as "007" or "1.10" all count.
+std::string loose_value(std::string_view text) {
+  text = trimmed(text);
+  return loses_digits(text, read_number(text).with_point) ? std::string(text) : loosest_value(text);
+}
+
+// "Male" and "MALE" are one word. But "a" and "A", or "hid" and "hId", are probably two things.
 bool is_word(std::string_view text) {
   const auto rises = [](char a, char b) { return a >= 'a' && a <= 'z' && b >= 'A' && b <= 'Z'; };
   return (text.size() > 2 || folded(text) == "no") && !read_number(text).is_number() &&
@@ -37,19 +43,23 @@ bool is_word(std::string_view text) {
 
 bool is_other_spelling(const Tally& rarer, const Tally& commoner) {
   const bool is_slip = 10 * rarer.count < commoner.count;
-  return is_slip || (is_word(rarer.value) && is_word(commoner.value));
+  return is_slip || (is_word(rarer.value) && is_word(commoner.value)) ||
+         (is_bare_number(rarer.value) && is_bare_number(commoner.value));
 }
 
 // Calls `use` with the levels and the codes of a column, which one of numbers gets for the purpose.
 auto with_codes(const Column& column, const auto& use) {
-  if (!column.codes.empty()) return use(column);
+  if (!column.is_numeric()) return use(column);
   Column text;
   LevelIndex index;
   for (std::int64_t row = 0; row < column.size(); ++row) {
-    text.codes.push_back(
-        column.is_missing(row)
-            ? Column::missing
-            : index.code_of(spelled(column.numbers[row], column.unit), text.levels));
+    if (column.is_missing(row)) {
+      text.codes.push_back(Column::missing);
+      continue;
+    }
+    const bool is_kept = !column.codes.empty() && column.codes[row] != Column::missing;
+    text.codes.push_back(index.code_of(
+        is_kept ? column.text(row) : spelled(column.numbers[row], column.unit), text.levels));
   }
   return use(text);
 }
@@ -61,6 +71,8 @@ Vocabulary::Vocabulary(std::vector<std::string> values) : values_(std::move(valu
     exact_.emplace(composed(value), code);
     loose_.emplace(loose_value(value), code++);
   }
+  for (std::int32_t code = 0; const std::string& value : values_)
+    loose_.emplace(loosest_value(value), code++);
 }
 
 std::int32_t Vocabulary::find(std::string_view text) const {
@@ -70,13 +82,22 @@ std::int32_t Vocabulary::find(std::string_view text) const {
 }
 
 std::vector<std::int32_t> Vocabulary::find_all(const Column& column) const {
-  return with_codes(column, [&](const Column& text) {
+  std::vector<std::int32_t> found = with_codes(column, [&](const Column& text) {
     std::vector<std::int32_t> meanings{find("")};
     for (const std::string& level : text.levels) meanings.push_back(find(level));
     std::vector<std::int32_t> codes = text.codes;
     for (std::int32_t& code : codes) code = meanings[code - Column::missing];
     return codes;
   });
+  if (!column.is_numeric()) return found;
+
+  // A mark such as "None" is missing among numbers, unless it is one of the values.
+  for (std::size_t row = 0; row < column.codes.size(); ++row) {
+    if (!std::isnan(column.numbers[row]) || column.codes[row] == Column::missing) continue;
+    const std::int32_t code = find(column.levels[column.codes[row]]);
+    if (code != unknown) found[row] = code;
+  }
+  return found;
 }
 
 std::vector<Tally> count_spellings(const Column& column, Rows rows) {

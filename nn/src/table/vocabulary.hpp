@@ -23,7 +23,8 @@ class Vocabulary {
   [[nodiscard]] std::int64_t size() const { return std::ssize(values_); }
 
   // The value that looks like `text`, or else the first that differs from it only in letter case,
-  // spacing, a full stop, or the spelling of a number.
+  // spacing, a full stop, or the spelling of a number. So "7" finds "007" if there is no "7", but
+  // "007" never finds "7".
   [[nodiscard]] std::int32_t find(std::string_view text) const;
 
   // `find` for every cell. A missing one is the value "".
