@@ -171,7 +171,9 @@ struct Multiplier {
   static HWY_INLINE Routine on_one_thread(const Gemm<T>& product) {
     const auto [m, n, k] = std::array{product.m, product.n, product.k};
     const bool has_runs = product.a.column_stride == 1 && product.b.row_stride == 1;
-    if (has_runs && k >= lanes && std::min(m, n) <= 3) return multiply_by_dots;
+    // A few rows do not pay for turning a large b.
+    const bool has_few_rows = m < 10 && m < n && k >= 16 * lanes;
+    if (has_runs && k >= lanes && (std::min(m, n) <= 3 || has_few_rows)) return multiply_by_dots;
     if (2 * n <= lanes && n < m && product.a.row_stride == 1) return multiply_narrow;
     const bool wastes_lanes = 8 * round_up(m, panel) > 9 * m;
     const bool turns =
