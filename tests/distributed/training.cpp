@@ -230,7 +230,7 @@ TEST_CASE("the job resumes", "[.resume]") {
   const World world;
   const char* path = std::getenv("GRADUS_TEST_CHECKPOINT");
   CHECK(equal(load_safetensors(path).at("data.row"), {6}));
-  CHECK(near(fitted({.checkpoint = path, .world = &world}), fitted({}), 1e-10));
+  CHECK(near(fitted({.checkpoint = path, .resume = true, .world = &world}), fitted({}), 1e-10));
 }
 
 }  // namespace

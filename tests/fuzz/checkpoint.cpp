@@ -28,6 +28,7 @@ void fuzz(std::string_view input) {
              .compile = false,
              .progress = false,
              .checkpoint = as_file(input),
+             .resume = true,
              .stop = []() -> bool { throw Stepped(); }});
   } catch (const Stepped&) {
     return;

@@ -106,7 +106,9 @@ TEST_CASE("fit resumes after any step with the same bits and the same history") 
          }});
     CHECK(part.stopped == (steps < 1000));
     const NoisyRun second;
-    const nn::History got = second.fit({.compile = compiled, .checkpoint = folder / "run"});
+    CHECK_ERROR(second.fit({.checkpoint = folder / "run"}), "exists", ".resume = true");
+    const nn::History got =
+        second.fit({.compile = compiled, .checkpoint = folder / "run", .resume = true});
     CHECK(got.loss == want.loss);
     CHECK(got.validation_loss == want.validation_loss);
     CHECK(got.best_epoch == want.best_epoch);
@@ -132,7 +134,8 @@ TEST_CASE("fit goes on only from a checkpoint of the same data and settings") {
                     .batch_size = setup.batch_size,
                     .schedule = nn::StepLR(optimizer, 1, setup.gamma),
                     .progress = false,
-                    .checkpoint = folder / "run"});
+                    .checkpoint = folder / "run",
+                    .resume = true});
   };
   fit({});
   const std::string saved = content_of(folder / "run");
@@ -280,7 +283,8 @@ TEST_CASE("a checkpoint of version 1 still resumes") {
                                .patience = 5,
                                .schedule = nn::StepLR(optimizer, 1, 0.5),
                                .progress = false,
-                               .checkpoint = path};
+                               .checkpoint = path,
+                               .resume = true};
   // From 0, the steps lead to 4, 8, 9 and 9.25.
   CHECK(nn::load(model, path).metadata == Metadata{{"note", "kept"}});
   CHECK(equal(model.weight, {9}));

@@ -86,10 +86,16 @@ class Fitting {
   // A first save finds out about a path that cannot be written, before any work depends on it.
   void start_from_checkpoint() {
     std::error_code ignored;
-    const bool resumes = options_.resume && std::filesystem::exists(options_.checkpoint, ignored);
+    const bool resumes =
+        options_.resume != false && std::filesystem::exists(options_.checkpoint, ignored);
     if (world_ != nullptr)
       world_->require_same(resumes ? "finds a checkpoint" : "finds no checkpoint");
     if (!resumes) return save();
+    if (!options_.resume) {
+      extend::fail(
+          "the checkpoint {} exists. Set .resume = true to go on from it, or false to replace it",
+          options_.checkpoint.string());
+    }
     load_checkpoint(state_, options_.checkpoint);
     if (speaks()) {
       fmt::print("going on from {}, with {} of {} epochs done\n", options_.checkpoint.string(),

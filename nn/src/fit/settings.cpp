@@ -57,7 +57,8 @@ class FitSettings {
     }
     if (changed.empty()) return;
     extend::fail(
-        "that run differed in its {}. Name another checkpoint, or turn resume off to replace it",
+        "that run differed in its {}. Name another checkpoint, or set .resume = false to replace "
+        "it",
         fmt::join(changed, ", "));
   }
 

@@ -33,11 +33,13 @@ struct FitOptions {
   bool compile = true;   ///< Turn it off for a loss that reads values or has side effects in C++.
   bool progress = true;  ///< Prints a line for each epoch.
 
-  /// A file that is saved after each epoch. If it is there already, the run goes on from it, with
-  /// the same bits as an unbroken one, unless `resume` is off.
+  /// A file that is saved after each epoch.
   std::filesystem::path checkpoint{};
   std::optional<std::int64_t> checkpoint_every{};  ///< Saves after every so many steps too.
-  bool resume = true;
+
+  /// If that file is there already: true goes on from it, with the same bits as an unbroken run,
+  /// and false replaces it. Saying neither is then an error.
+  std::optional<bool> resume{};
   Metadata metadata{};  ///< For the checkpoint to carry.
 
   /// Is asked after each step. If it says yes, `fit` saves the checkpoint and returns.
