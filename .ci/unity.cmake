@@ -1,17 +1,22 @@
 # Compiles groups of sources as one, since a build would spend most of its time on the same headers
 # again and again. The price is that a name in an unnamed namespace must be unique within its group.
-# Pass this file as CMAKE_PROJECT_gradus_INCLUDE. GROUP_PROGRAMS is for a build that is only read.
+# Pass this file as CMAKE_PROJECT_gradus_INCLUDE. ONLY_READ is for clang-tidy, which does best
+# with the largest groups, while an optimising compiler would take far longer over those.
 
 set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
 
 function(group_sources target)
+  set(parts "src/(kernels/cuda|inspect)")
+  if(NOT ONLY_READ)
+    set(parts "autograd/src/[a-z]+/|nn/src/(csv|io|plot|table)/")
+  endif()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     # Highway includes a kernel's source once for each target, so such a file must stand alone.
     file(STRINGS ${source} includes_itself REGEX "define HWY_TARGET_INCLUDE")
     if(NOT includes_itself)
-      string(REGEX MATCH "src/(kernels/cuda|inspect)" part ${source})
+      string(REGEX MATCH "${parts}" part ${source})
       string(MAKE_C_IDENTIFIER "${target}${part}" group)
       set_source_files_properties(${source} TARGET_DIRECTORY ${target}
                                   PROPERTIES UNITY_GROUP ${group})
@@ -50,7 +55,7 @@ function(group_all_sources)
       group_sources(${target})
     endif()
   endforeach()
-  if(GROUP_PROGRAMS)
+  if(ONLY_READ)
     group_programs(examples tools/bench tests/viewer)
   endif()
 endfunction()

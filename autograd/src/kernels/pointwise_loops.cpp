@@ -29,7 +29,7 @@ constexpr bool is_short = is_among<F, void, Any, Steady, Same, Add, Sub, Mul, Di
 template <class F, std::size_t i>
 constexpr bool is_short<Gradient<F, i>> = is_short<F> || is_among<F, Tanh, Sigmoid>;
 template <class... F>
-constexpr bool are_short = (is_short<F> && ...);
+constexpr bool are_short = std::min({is_short<F>...});
 template <class F, class Left, class Right>
 constexpr bool is_short<Of<F, Left, Right>> = !is_among<F, Div, Sqrt> && are_short<F, Left, Right>;
 template <class Tree>
