@@ -98,7 +98,7 @@ TEST_CASE("with no memory to add to one gradient, a sweep adds to none") {
 
 #endif
 
-TEST_CASE("threads that come and go each start a team for one compiled function") {
+TEST_CASE("threads that come and go each start a team for one compiled function", "[threads]") {
   const KernelChoice choice(simd_targets().front(), 3);
   const Tensor w = variable(ones({33, 17}));
   const Tensor x = ones({4001, 33});

@@ -94,6 +94,27 @@ TEST_CASE("a graph is swept again only if it was retained") {
   CHECK(equal(grad(sum(detach(h) * x), x), full(shape, 4)));
 }
 
+TEST_CASE("a compiled step sweeps a retained graph again, and refuses what eager code refuses") {
+  const Shape shape = GENERATE(from_range(every_storage));
+  const Tensor x = variable(full(shape, 2));
+  const auto step = compile([&](bool retain, bool writes) {
+    x.zero_grad();
+    const Tensor h = x * x;
+    const Tensor y = sum(h * h);
+    y.backward({.retain = retain});
+    Tensor first = x.grad();
+    if (writes) x.assign(x - first);
+    y.backward();
+    return first;
+  });
+  for (int call = 0; call < 3; ++call) CHECK(equal(step(true, false), full(shape, 32)));
+  CHECK(contains(step.plan(), {"kernel"}));
+  CHECK_ERROR(step(false, false), "retain", "detach");
+  CHECK_ERROR(step(true, true), "was written at", "had read it");
+  CHECK(equal(x, full(shape, 2)));
+  CHECK(equal(x.grad(), full(shape, 64)));
+}
+
 TEST_CASE("a sweep releases nothing that another graph still needs") {
   const Tensor w = variable(ones({100, 30}));
   const auto two_losses = [&] {
@@ -317,6 +338,31 @@ TEST_CASE("an exception in a custom op passes through, and the engine still work
   CHECK_ERROR(eye(-2), "eye", this_line());
   h.backward();
   CHECK(equal(x.grad(), {6}));
+}
+
+TEST_CASE("an exception in a recording or a transform restores every mode") {
+  const Tensor w = variable(3.0);
+  const auto fragile = [&](const Tensor& x) -> Tensor {
+    const extend::Scope scope("left behind");
+    const Tensor noisy = w * x + rand({});
+    const NoGrad guard;
+    throw std::domain_error("half-way");
+  };
+  const Tensor x = ones({2}, f64);
+  CHECK_THROWS_AS(compile(fragile)(x), std::domain_error);
+  CHECK_THROWS_AS(jvp(fragile, x, x), std::domain_error);
+  CHECK_THROWS_AS(checkpoint(fragile)(x), std::domain_error);
+  CHECK_THROWS_AS(compile(vmap(grad(fragile)))(x), std::domain_error);
+
+  const Tensor y = w * w;
+  y.backward();
+  CHECK(w.grad().item() == 6);
+  CHECK_FALSE(contains(to_dot(y), {"left behind"}));
+  CHECK_ERROR(eye(-2), "eye: ", this_line());
+  manual_seed(1);
+  const Tensor draw = rand({4});
+  manual_seed(1);
+  CHECK(equal(rand({4}), draw));
 }
 
 TEST_CASE("a backward rule can run a sweep of its own, through nodes of the outer one") {
