@@ -94,13 +94,18 @@ std::optional<NanOrigin> in_forward(const Snapshot& snapshot) {
 }
 
 std::optional<NanOrigin> in_backward(const Snapshot& snapshot) {
-  for (const SweptStep& step : snapshot.steps) {
-    for (const Term& term : step.terms) {
-      if (health_of(term.total) == Health::finite) continue;
-      return report(snapshot, snapshot.items[step.id], term.total, true);
-    }
-  }
-  return std::nullopt;
+  // A sum that is not finite stays so. Only if there is one is the sweep heard term by term.
+  const auto is_sound = [](const Item& item) { return health_of(item.gradient) == Health::finite; };
+  if (snapshot.obstacle.empty() && std::ranges::all_of(snapshot.items, is_sound)) return {};
+  Id culprit = 0;
+  Tensor spoilt;
+  const Snapshot heard(snapshot.result, Snapshot::Sweeping::always, [&](const Arrival& arrival) {
+    if (spoilt.defined() || health_of(arrival.total) == Health::finite) return;
+    culprit = arrival.step;
+    spoilt = arrival.total;
+  });
+  if (!spoilt.defined()) return {};
+  return report(heard, heard.items[culprit], spoilt, true);
 }
 
 }  // namespace

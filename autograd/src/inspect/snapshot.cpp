@@ -73,10 +73,11 @@ void find_values(std::vector<Item>& items) {
   }
 }
 
-// A copy of the graph that holds the snapshot's values, and a record of the sweep through it.
+// A copy of the graph that holds the snapshot's values, for the engine to sweep.
 class Replica final : public Observer {
  public:
-  explicit Replica(Snapshot& snapshot) : snapshot_(snapshot), is_cut_off_(snapshot.items.size()) {
+  Replica(Snapshot& snapshot, const Snapshot::Listener& listener)
+      : snapshot_(snapshot), listener_(listener), is_cut_off_(snapshot.items.size()) {
     for (const Item& item : snapshot.items) {
       nodes_.push_back(copy(item));
       ids_[&node_of(nodes_.back())] = static_cast<Id>(nodes_.size() - 1);
@@ -89,9 +90,11 @@ class Replica final : public Observer {
 
   void sweep() {
     const NoGrad first_order;
-    const Tensor upstream = snapshot_.items.back().gradient =
-        filled_like(snapshot_.root().node->value, 1);
-    Sweep(node_of(nodes_.back()), {.observer = this}).run(upstream);
+    Sweep pass(node_of(nodes_.back()), {.keeps_all = true, .observer = listener_ ? this : nullptr});
+    pass.run(filled_like(snapshot_.root().node->value, 1));
+    for (Place place = 0; place < pass.ancestry().size(); ++place) {
+      snapshot_.items[ids_.at(&pass.ancestry().node(place))].gradient = pass.take(place);
+    }
     for (std::size_t id = 0; id < nodes_.size(); ++id) {
       Item& item = snapshot_.items[id];
       if (is_cut_off_[id]) item.gradient = {};
@@ -156,18 +159,18 @@ class Replica final : public Observer {
   }
 
   void on_step(const Node& node, const Tensor& /*gradient*/) override {
-    snapshot_.steps.push_back({ids_.at(&node), {}});
+    snapshot_.steps.push_back(ids_.at(&node));
   }
 
   void on_term(std::size_t input, const Tensor& term, const Tensor& total) override {
-    SweptStep& step = snapshot_.steps.back();
-    const Item& item = snapshot_.items[step.id];
+    const Id step = snapshot_.steps.back();
+    const Item& item = snapshot_.items[step];
     const std::size_t operand = input - (item.node->input_count - item.inputs.size());
-    Tensor& gradient = snapshot_.items[item.inputs[operand]].gradient;
-    step.terms.push_back({operand, term, std::exchange(gradient, total), total});
+    listener_({step, operand, item.inputs[operand], term, total});
   }
 
   Snapshot& snapshot_;
+  const Snapshot::Listener& listener_;
   std::vector<Tensor> nodes_;
   std::unordered_map<const Node*, Id> ids_;
   std::vector<bool> is_cut_off_;  // a part of its gradient could not be computed
@@ -175,14 +178,15 @@ class Replica final : public Observer {
 
 }  // namespace
 
-Snapshot::Snapshot(const Tensor& y, Sweeping sweeping) : result(y), items(list_nodes(node_of(y))) {
+Snapshot::Snapshot(const Tensor& y, Sweeping sweeping, const Listener& listener)
+    : result(y), items(list_nodes(node_of(y))) {
   KeyStream keys = current_key_stream();
   const Scoped own_keys(private_keys, &keys);
   const Scoped plain(modes.interceptor, nullptr);
   find_values(items);
   const Node& node = node_of(y);
   if (node.tracked && (sweeping == Sweeping::always || node.value.count == 1))
-    Replica(*this).sweep();
+    Replica(*this, listener).sweep();
 }
 
 Tensor Snapshot::rerun(const Item& item, const std::vector<Tensor>& values) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -29,23 +30,22 @@ struct Item {
   bool gradient_is_stored = false;  // it could not be recomputed, and is what .grad() holds
 };
 
-// One contribution to an operand's gradient.
-struct Term {
-  std::size_t operand;
-  Tensor term;
-  Tensor before;  // undefined for the first to arrive
-  Tensor total;
-};
-
-struct SweptStep {
-  Id id;
-  std::vector<Term> terms;
+// One contribution to a gradient, as it arrives.
+struct Arrival {
+  Id step;              // the item whose backward rule gave it
+  std::size_t operand;  // of that item
+  Id target;            // the same, as an item
+  const Tensor& term;
+  const Tensor& total;
 };
 
 struct Snapshot {
   enum class Sweeping : std::uint8_t { if_one_element, always };
+  using Listener = std::function<void(const Arrival&)>;
 
-  Snapshot(const Tensor& y, Sweeping sweeping);
+  // A listener makes the sweep write each term out at the full size of its target, even that of a
+  // single element.
+  Snapshot(const Tensor& y, Sweeping sweeping, const Listener& listener = {});
 
   [[nodiscard]] const Item& root() const { return items.back(); }
 
@@ -54,8 +54,8 @@ struct Snapshot {
 
   Tensor result;            // keeps the nodes alive
   std::vector<Item> items;  // each after its inputs
-  std::vector<SweptStep> steps;
-  std::string obstacle;  // why the sweep is incomplete, if it is
+  std::vector<Id> steps;    // in the order of the sweep, if it had a listener
+  std::string obstacle;     // why the sweep is incomplete, if it is
 };
 
 // The op's name, or for a leaf "variable", "buffer" or "constant".

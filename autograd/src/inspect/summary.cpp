@@ -24,6 +24,18 @@ std::string nested(std::span<const double> values, std::span<const std::int64_t>
   return text + ']';
 }
 
+// Computed in units of the `largest` size, so that no square overflows or underflows.
+std::string mean_and_deviation(std::span<const double> values, double largest) {
+  const double shrink = std::ldexp(1.0, -std::clamp(std::ilogb(largest), -1000, 1000));
+  const auto count = static_cast<double>(values.size());
+  double total = 0;
+  for (const double value : values) total += value * shrink;
+  const double mean = total / count;
+  double squares = 0;
+  for (const double value : values) squares += (value * shrink - mean) * (value * shrink - mean);
+  return fmt::format("mean {:.3g}, sd {:.3g}", mean / shrink, std::sqrt(squares / count) / shrink);
+}
+
 }  // namespace
 
 std::string short_number(double number) {
@@ -36,26 +48,20 @@ std::string short_number(double number) {
 Summary::Summary(const Tensor& t) : is_in_full(t.numel() <= most_in_full) {
   std::vector<double> values = t.to_vector<double>();
   if (is_in_full) text = nested(values, t.shape());
-  nans = std::ssize(values);
-  std::erase_if(values, [](double value) { return std::isnan(value); });
-  nans -= std::ssize(values);
-  infinities =
-      static_cast<std::int64_t>(std::erase_if(values, [](double v) { return std::isinf(v); }));
-  if (!values.empty()) {
-    least = std::ranges::min(values);
-    most = std::ranges::max(values);
+  nans = std::ranges::count_if(values, [](double value) { return std::isnan(value); });
+  infinities = -nans + static_cast<std::int64_t>(std::erase_if(
+                           values, [](double value) { return !std::isfinite(value); }));
+  if (!values.empty()) least = most = values.front();
+  for (const double value : values) {
+    least = std::min(least, value);
+    most = std::max(most, value);
   }
   if (is_in_full) return;
 
-  const auto count = static_cast<double>(values.size());
-  double mean = 0;
-  double variance = 0;
-  for (const double value : values) mean += value / count;
-  for (const double value : values) variance += (value - mean) * (value - mean) / count;
-  text = values.empty()  ? "none finite"
-         : least == most ? "all " + short_number(most)
-                         : fmt::format("mean {:.3g}, sd {:.3g}", mean, std::sqrt(variance));
-  if (nans + infinities > 0 && least == most && !values.empty()) text = short_number(most);
+  text = values.empty()           ? "none finite"
+         : least != most          ? mean_and_deviation(values, std::max(-least, most))
+         : nans + infinities == 0 ? "all " + short_number(most)
+                                  : short_number(most);
   if (nans > 0) text += fmt::format(", {} NaN", nans);
   if (infinities > 0) text += fmt::format(", {} inf", infinities);
 }

@@ -3,21 +3,22 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <future>
 #include <latch>
 #include <thread>
 
 #include "support/check.hpp"
 #include "support/sanitized.hpp"
 
-#if defined(__SANITIZE_ADDRESS__)
-#define GRADUS_HAS_ASAN
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define GRADUS_SANITIZER_ALLOCATES
 #elif defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define GRADUS_HAS_ASAN
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define GRADUS_SANITIZER_ALLOCATES
 #endif
 #endif
 
-#ifdef GRADUS_HAS_ASAN
+#ifdef GRADUS_SANITIZER_ALLOCATES
 // NOLINTNEXTLINE(readability-identifier-naming): the runtime's name
 extern "C" std::size_t __sanitizer_get_current_allocated_bytes();
 #endif
@@ -27,7 +28,7 @@ namespace {
 
 constexpr int million = is_sanitized ? 50'000 : 1'000'000;
 
-#ifdef GRADUS_HAS_ASAN
+#ifdef GRADUS_SANITIZER_ALLOCATES
 // Resident memory would count the freed blocks that the sanitizer holds back.
 double megabytes_in_use() {
   return static_cast<double>(__sanitizer_get_current_allocated_bytes()) / 1e6;
@@ -83,7 +84,7 @@ Tensor chain(Tensor x, int length) {
   return x;
 }
 
-TEST_CASE("ten million ops are swept, or just dropped, on a small stack") {
+TEST_CASE("ten million ops are swept, or just dropped, on a small stack", "[threads]") {
   const Tensor x = variable(0.0);
   double end = 0;
   on_small_stack([&] {
@@ -94,7 +95,8 @@ TEST_CASE("ten million ops are swept, or just dropped, on a small stack") {
   CHECK(equal(x.grad(), {1}));
 }
 
-TEST_CASE("a deep graph of tensors is differentiated twice and drawn on a small stack") {
+TEST_CASE("a deep graph of tensors is differentiated twice and drawn on a small stack",
+          "[threads]") {
   const Tensor x = variable(zeros({2}, f64));
   Tensor curvature;
   std::string picture;
@@ -109,16 +111,28 @@ TEST_CASE("a deep graph of tensors is differentiated twice and drawn on a small 
   CHECK(contains(picture, {"reshape"}));
 }
 
+TEST_CASE("a deep graph is carried forward, mapped and compiled on a small stack", "[threads]") {
+  const auto f = [](const Tensor& x) { return square(chain(x, million / 20)); };
+  const Tensor x = tensor(1, f64);
+  std::vector<Tensor> slopes;
+  on_small_stack([&] {
+    slopes = {jvp(f, x, x).second, vmap(grad(f))(stack({x, x}))[1], compile(grad(f))(x)};
+  });
+  CHECK(equal(stack(slopes), full({3}, 2 * (1 + million / 20), f64)));
+}
+
 #ifdef __linux__
 TEST_CASE("memory stays flat over a million training steps") {
   const Tensor w = variable(zeros({9}, f64));
   const Tensor target = arange(9, f64);
-  const double gained = megabytes_gained(million, [&] {
+  const std::function<void()> eager = [&] {
     mean(square(w - target).named("miss")).backward();
     w.assign(w - 0.5 * w.grad());
     w.zero_grad();
-  });
-  CHECK(gained < 0.5);
+  };
+  const std::function<void()> compiled = compile(eager);
+  const bool compiles = GENERATE(false, true);
+  CHECK(megabytes_gained(million, compiles ? compiled : eager) < 0.5);
   CHECK(near(w, target));
 }
 
@@ -129,7 +143,7 @@ TEST_CASE("memory stays flat when gradients of gradients are dropped") {
   CHECK(megabytes_gained(million / 20, step) < 0.5);
 }
 
-TEST_CASE("memory stays flat as threads come and go, and drop each other's tensors") {
+TEST_CASE("memory stays flat as threads come and go, and drop each other's tensors", "[threads]") {
   const Tensor x = variable(ones({1000}));
   const auto step = [&] {
     Tensor made;
@@ -137,6 +151,18 @@ TEST_CASE("memory stays flat as threads come and go, and drop each other's tenso
     sum(made).backward();
   };
   CHECK(megabytes_gained(million / 1000, step) < 0.5);
+}
+
+TEST_CASE("looking at a graph keeps no gradient for each use of a large variable") {
+  const Tensor w = variable(ones({125'000}));  // half a megabyte
+  Tensor y = w[0];
+  for (int i = 1; i < 100; ++i) y = y + w[i];
+  const double before = megabytes_in_use();
+  const Explanation story = explain(y);
+  CHECK(contains(story.summary, {"mean 0.0008"}));
+  CHECK(contains(to_dot(y), {"mean 0.0008"}));
+  CHECK_FALSE(nan_origin(y).has_value());
+  CHECK(megabytes_in_use() - before < 30);
 }
 
 TEST_CASE("large values are freed once no backward rule can need them") {
@@ -158,7 +184,7 @@ TEST_CASE("large values are freed once no backward rule can need them") {
 }
 #endif
 
-TEST_CASE("threads add to one gradient, while another holds NoGrad") {
+TEST_CASE("threads add to one gradient, while another holds NoGrad", "[threads]") {
   const Shape shape = GENERATE(Shape{}, Shape{1000});
   const Tensor w = variable(ones(shape));
   std::latch guard_is_up(1);
@@ -180,7 +206,8 @@ TEST_CASE("threads add to one gradient, while another holds NoGrad") {
   CHECK_FALSE(was_tracked);
 }
 
-TEST_CASE("threads differentiate one graph at once, with kernels that use threads too") {
+TEST_CASE("threads differentiate one graph at once, with kernels that use threads too",
+          "[threads]") {
   const Tensor w = variable(full({GENERATE(3, 250'000)}, 2));
   const Tensor shared = sum(w * w * w);
   const int repeats = w.numel() < 100 ? 500 : 5;
@@ -193,7 +220,26 @@ TEST_CASE("threads differentiate one graph at once, with kernels that use thread
   }
 }
 
-TEST_CASE("threads never get the same random draw") {
+TEST_CASE("one thread sweeps and drops graphs while another makes more", "[threads]") {
+  const Shape shape = GENERATE(Shape{}, Shape{1000});
+  const Tensor w = variable(ones(shape));
+  const Tensor shared = full(shape, 3);
+  std::vector<std::promise<Tensor>> graphs(300);
+  std::vector<std::future<Tensor>> arrivals;
+  for (auto& graph : graphs) arrivals.push_back(graph.get_future());
+  on_threads(2, [&](int index) {
+    for (std::size_t i = 0; i < graphs.size(); ++i) {
+      if (index == 0) {
+        graphs[i].set_value(sum(chain(w * shared, 10)));
+      } else if (const Tensor y = arrivals[i].get(); i % 3 != 0) {
+        y.backward();
+      }
+    }
+  });
+  CHECK(equal(w.grad(), full(shape, 3 * 200)));
+}
+
+TEST_CASE("threads never get the same random draw", "[threads]") {
   manual_seed(0);
   std::vector<Tensor> draws(4);
   on_threads(4, [&](int index) {
@@ -208,7 +254,7 @@ TEST_CASE("threads never get the same random draw") {
 // Constructed before anything in the engine, and so destroyed after it.
 Tensor outlives_main;
 
-TEST_CASE("a tensor outlives the thread that made it, that thread's pools, and main") {
+TEST_CASE("a tensor outlives the thread that made it, that thread's pools, and main", "[threads]") {
   const Tensor w = variable(ones({1000}));
   std::thread([&] {
     thread_local Tensor outlives_pools;

@@ -77,6 +77,9 @@ TEST_CASE("NaNs and extreme gradients stand out") {
   CHECK(contains(to_dot(x * 1e9), {"exploding"}));
   CHECK(contains(to_dot(log(-x)), {"<b>NaN"}));
   CHECK_FALSE(contains(to_dot(x * 2), {"ing)"}));
+  const Tensor signs = repeat(tensor({1, -1}, f64), 8);
+  CHECK(contains(to_dot(signs * 1e200), {"mean 0, sd 1e+200"}));
+  CHECK(contains(to_dot(signs * 1e-200), {"mean 0, sd 1e-200"}));
 }
 
 TEST_CASE("a large graph folds by repetition and by module, and says so") {
@@ -98,6 +101,7 @@ TEST_CASE("a name in the HTML page is never markup") {
   const std::string page = explain(sin(variable(1.0, "</script><b>\"\\\n中\xFF"))).to_html();
   CHECK(contains(page, {R"(\u003c/script\u003e\u003cb\u003e\u0022\u005c\u000a中)"
                         "\uFFFD"}));
+  CHECK(contains(explain(sin(variable(1.0, "a|{b}\\"))).to_html(), {R"("name":"a|{b}\u005c")"}));
 }
 
 TEST_CASE("nan_origin names the op, its operands and its line") {

@@ -62,6 +62,7 @@ TEST_CASE("gradcheck passes a kink, and shows it") {
   CHECK(report.ok());
   CHECK(report.kinks == 1);
   CHECK(report.findings.size() == 1);
+  CHECK(contains(to_string(report), {"input 0[1] = 0", "0 on the left and 1 on the right"}));
 }
 
 TEST_CASE("gradcheck runs an f32 model in f64, and leaves it as it was") {

@@ -89,6 +89,23 @@ TEST_CASE("gradcheck finds the op and the element at fault in a large model") {
   CHECK(gradcheck(model(skewed(1.0001)), {first, second}).op_at_fault == "skewed");
 }
 
+TEST_CASE("gradcheck finds one wrong slope among thousands of parameters, in few slopes") {
+  std::vector<Tensor> parameters(1801);
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    parameters[i] = variable(std::cos(i), fmt::format("w{}", i));
+  }
+  const auto wrong = skewed(1.0001);
+  const auto f = [&] {
+    std::vector<Tensor> all = parameters;
+    all[1234] = wrong(all[1234]);
+    return sum(sin(stack(all)));
+  };
+  const GradcheckReport report = gradcheck(f, parameters);
+  CHECK(report.mismatches == 1);
+  CHECK(report.compared <= 300);
+  CHECK(contains(to_string(report), {"worst: w1234 = ", "backward rule of skewed"}));
+}
+
 TEST_CASE("gradcheck tells kinks that meet from a wrong rule at a kink") {
   const Tensor zero = zeros({3}, f64);
   const Tensor mix = tensor({{1, -2, 3}, {-4, 5, -6}, {7, 8, -9}}, f64);

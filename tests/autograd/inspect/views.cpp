@@ -1,14 +1,12 @@
 // Tensors as text, and graphs as dot.
 #include <fmt/ranges.h>
-#include <unistd.h>
 
-#include <cstdio>
-#include <filesystem>
-#include <fstream>
 #include <gradus/extend.hpp>
 #include <sstream>
 
 #include "support/check.hpp"
+#include "support/files.hpp"
+#include "support/sanitized.hpp"
 
 namespace gradus::test {
 namespace {
@@ -105,18 +103,6 @@ TEST_CASE("to_dot groups nodes by the scope in which they were made") {
 }
 
 #ifdef GRADUS_DOT
-std::string rendered_as_svg(const std::string& dot) {
-  const auto path = std::filesystem::temp_directory_path() / fmt::format("gradus_{}.svg", getpid());
-  FILE* graphviz = popen(fmt::format("'{}' -Tsvg -o '{}'", GRADUS_DOT, path.string()).c_str(), "w");
-  REQUIRE(graphviz != nullptr);
-  fmt::print(graphviz, "{}", dot);
-  REQUIRE(pclose(graphviz) == 0);
-  std::ostringstream svg;
-  svg << std::ifstream(path).rdbuf();
-  std::filesystem::remove(path);
-  return svg.str();
-}
-
 TEST_CASE("Graphviz shows any name as it was typed, never as markup") {
   using Pair = std::pair<std::string, std::string>;
   const Pair typed_and_svg =
@@ -130,17 +116,29 @@ TEST_CASE("Graphviz shows any name as it was typed, never as markup") {
     const extend::Scope scope(typed_and_svg.first);
     y = exp(y);
   }
-  const std::string svg = rendered_as_svg(to_dot(y));
+  const TemporaryFolder folder;
+  render(y, folder / "names.svg");
+  const std::string svg = content_of(folder / "names.svg");
   CAPTURE(svg);
   CHECK(occurrences(svg, ">" + typed_and_svg.second) >= 2);  // on the node and on the cluster
   CHECK(occurrences(svg, R"(class="node")") == 2);
 }
 #endif
 
-TEST_CASE("to_dot has all of 100,000 nodes") {
+TEST_CASE("to_dot has all of 100,000 nodes, while the page and the picture fold them") {
+  constexpr int length = is_sanitized ? 5'000 : 100'000;
   Tensor y = variable(1.0);
-  for (int i = 0; i < 100'000; ++i) y = sin(y);
-  CHECK(occurrences(to_dot(y), "->") == 100'000);
+  for (int i = 0; i < length; ++i) y = sin(y);
+  CHECK(occurrences(to_dot(y), "->") == length);
+  const std::string folded = fmt::format("{} nodes, folded into 3 boxes", length + 1);
+  const std::string page = explain(y).to_html();
+  CHECK(contains(page, {folded}));
+  CHECK(page.size() < 200'000);
+#ifdef GRADUS_DOT
+  const TemporaryFolder folder;
+  render(y, folder / "long.svg");
+  CHECK(contains(content_of(folder / "long.svg"), {folded}));
+#endif
 }
 
 }  // namespace

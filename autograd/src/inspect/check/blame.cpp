@@ -88,9 +88,10 @@ Blame find_blame(Sandbox& sandbox) {
 
 std::string describe(const Finding& finding, std::string_view name, const Shape& shape) {
   const Slope& slope = finding.slope;
+  const std::string others = finding.others > 0 ? fmt::format(" and {} more", finding.others) : "";
   const std::string place =
       finding.element == Finding::random_direction
-          ? fmt::format("{} along a random direction", name)
+          ? fmt::format("{}{} along a random direction", name, others)
           : fmt::format("{}{} = {:.9g}", name, subscripts(finding.element, shape), finding.value);
   const std::string found =
       slope.kind == Slope::unknown ? "but no step gave finite differences to compare it with"

@@ -1,6 +1,7 @@
 // Comparing a function's gradients with its finite differences, slope by slope.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "inspect/check/difference.hpp"
@@ -16,6 +17,7 @@ struct Finding {
   double value;  // of that element
   Slope slope;
   bool is_weighted = false;  // several outputs moved, and the slope is that of their weighted sum
+  std::size_t others = 0;    // how many of the next parameters the direction moves too
 };
 
 // The function is reduced to one number, the sum of its outputs under random weights of both signs.
@@ -35,18 +37,27 @@ class Comparison {
  private:
   using Direction = std::vector<double>;
 
-  Change change_at(std::size_t parameter, const std::vector<double>& values, double sensitivity);
-  Change change_along(std::size_t parameter, const Direction& direction, double t);
-  [[nodiscard]] double claim_along(std::size_t parameter, const Direction& direction) const;
-  Direction random_direction(std::size_t parameter, bool relative);
-  void compare_directions(std::size_t parameter, std::vector<Finding>& findings);
-  Index worst_element(std::size_t parameter, Direction direction, double step);
+  // Neighbouring parameters that move together, with their elements end to end.
+  struct Group {
+    std::size_t first, count;
+    std::vector<double> values, gradients;
+  };
+
+  [[nodiscard]] Group group_of(std::size_t first, std::size_t count) const;
+  Change change_at(const Group& group, std::span<const double> values, double sensitivity);
+  Change change_along(const Group& group, const Direction& direction, double t);
+  static double claim_along(const Group& group, const Direction& direction);
+  Direction random_direction(const Group& group, bool relative);
+  void compare_directions(const Group& group, std::vector<Finding>& findings);
+  Finding compare_worst(const Group& group, const Direction& direction, double step);
   double random_weight();
 
   Sandbox& sandbox_;
   std::vector<std::vector<double>> values_, gradients_;  // by parameter
   std::vector<double> outputs_, weights_;
   std::vector<bool> moved_;  // by output, since the latest element was chosen
+  // How far the result would move if the worst intermediate were off by its own size. A result that
+  // cancels is much smaller than this, but carries its rounding.
   double inner_size_ = 0;
   bool has_nan_ = false;
   bool is_repeatable_ = true;

@@ -37,7 +37,7 @@ Tensor Sandbox::run(std::vector<Application>* log) {
 }
 
 std::vector<std::vector<double>> Sandbox::gradients(const Tensor& result, const Tensor& upstream,
-                                                    Observer* observer) {
+                                                    const Visit& visit) {
   std::vector<Node*> targets;
   std::vector<std::vector<double>> gradients;
   for (const Tensor& each : stand_ins_) {
@@ -50,8 +50,13 @@ std::vector<std::vector<double>> Sandbox::gradients(const Tensor& result, const 
   const Scoped own_keys(private_keys, &keys);
   const Scoped intercepting(modes.interceptor, this);
   const NoGrad first_order;
-  Sweep sweep(node_of(result), {.targets = targets, .observer = observer});
+  Sweep sweep(node_of(result), {.targets = targets, .keeps_all = true});
   sweep.run(upstream);
+  for (const Place place : sweep.kept()) {
+    Node& node = sweep.ancestry().node(place);
+    const Tensor gradient = sweep.take(place);
+    if (gradient.defined() && node.value.data != nullptr) visit(handle_to(node), gradient);
+  }
   for (std::size_t i = 0; i < targets.size(); ++i) {
     const Tensor gradient = sweep.gradient_of(*targets[i]);
     if (gradient.defined()) gradients[i] = gradient.to_vector<double>();

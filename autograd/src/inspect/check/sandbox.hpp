@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/random_keys.hpp"
-#include "engine/sweep.hpp"
+#include "graph/interceptor.hpp"
 
 namespace gradus::detail {
 
@@ -26,9 +26,11 @@ class Sandbox final : private Interceptor {
   // The function's result. Every run draws the same random numbers, and forgets its writes.
   Tensor run(std::vector<Application>* log = nullptr);
 
-  // The gradient of sum(result * upstream) by each stand-in.
+  using Visit = std::function<void(const Tensor& value, const Tensor& gradient)>;
+
+  // The gradient of sum(result * upstream) by each stand-in. `visit` is shown each intermediate.
   std::vector<std::vector<double>> gradients(const Tensor& result, const Tensor& upstream,
-                                             Observer* observer);
+                                             const Visit& visit);
 
  private:
   Tensor apply(const Op& op, Inputs inputs, Attributes attributes) override;

@@ -85,8 +85,7 @@ std::string node_statement(Id id, const Box& box, const Item& item) {
   const bool is_leaf = item.inputs.empty() && !box.is_module;
   return fmt::format(
       "n{} [color=\"{}\" fillcolor=\"{}\" style=\"filled{}\" penwidth={}{} label=<<table "
-      "border=\"0\" "
-      "cellspacing=\"0\" cellpadding=\"1\">{}</table>>];\n",
+      "border=\"0\" cellspacing=\"0\" cellpadding=\"1\">{}</table>>];\n",
       id, colours.border, colours.fill, is_leaf ? "" : ",rounded",
       !warning.empty() || item.kind == Kind::output ? 2.5 : 1.2,
       box.members > 1 ? " peripheries=2" : "", rows);

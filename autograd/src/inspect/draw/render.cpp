@@ -64,8 +64,7 @@ std::string run_dot(const std::string& graph, const std::string& format) {
   if (failure != 0) {
     fail(
         "cannot run Graphviz's dot: {}. Install graphviz (apt-get install graphviz, or brew "
-        "install "
-        "graphviz), or use write_dot, which needs nothing",
+        "install graphviz), or use write_dot, which needs nothing",
         std::generic_category().message(failure));
   }
 

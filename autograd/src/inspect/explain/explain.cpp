@@ -35,15 +35,15 @@ std::string place_text(const Story& story, Location where) {
   return text + '\n';
 }
 
-ExplainStep tell_step(const Story& story, const SweptStep& swept, std::size_t number) {
-  const Item& item = story.snapshot.items[swept.id];
+ExplainStep tell_step(const Story& story, Id id, std::size_t number) {
+  const Item& item = story.snapshot.items[id];
   const Location where = item.node->where;
-  ExplainStep step{op_name(item), story.names[swept.id], "", where.file_name(),
-                   where.line(),  item.gradient,         ""};
-  step.text = fmt::format("{:>3}. {} = {}\n{}", number, step.name, story.definition(swept.id),
+  ExplainStep step{op_name(item), story.names[id], "", where.file_name(),
+                   where.line(),  item.gradient,   ""};
+  step.text = fmt::format("{:>3}. {} = {}\n{}", number, step.name, story.definition(id),
                           place_text(story, where));
-  for (const Term& term : swept.terms) {
-    const TermText words = story.tell(swept, term);
+  for (const Term& term : story.terms[id]) {
+    const TermText words = story.tell(id, term);
     const std::string rule =
         fmt::format("{} += {} = {}{}{}", words.target, words.symbols, words.numbers,
                     words.numbers.empty() ? "" : " = ", words.result);
@@ -77,7 +77,7 @@ Explanation explain(const Tensor& y, ExplainOptions options, Location where) {
   explanation.story_ = std::make_shared<const Story>(y, options);
   const Story& story = *explanation.story_;
   explanation.forward = extend::printable(forward_text(story));
-  for (const SweptStep& step : story.snapshot.steps) {
+  for (const Id step : story.snapshot.steps) {
     explanation.steps.push_back(tell_step(story, step, explanation.steps.size() + 1));
   }
   explanation.summary = extend::printable(summary_text(story));

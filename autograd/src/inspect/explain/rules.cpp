@@ -103,12 +103,12 @@ std::string Story::definition(Id id) const {
   return call_symbol(name, operands).text;
 }
 
-TermText Story::tell(const SweptStep& step, const Term& term) const {
-  const Item& item = snapshot.items[step.id];
+TermText Story::tell(Id step, const Term& term) const {
+  const Item& item = snapshot.items[step];
   const Op& op = *item.node->op;
   const Id target = item.inputs[term.operand];
   const View& operand = snapshot.items[target].node->value;
-  TermText text{derivative(target), "", "", in_words(term.term), "", ""};
+  TermText text{derivative(target), "", "", term.term.words, "", ""};
 
   if (op.family == Family::pointwise || op.family == Family::bilinear) {
     // Small tensors are written out, and a product of larger ones shows how their shapes fit.
@@ -117,13 +117,13 @@ TermText Story::tell(const SweptStep& step, const Term& term) const {
         !is_small(item.node->value) || !std::ranges::all_of(item.inputs, [&](Id id) {
           return is_small(snapshot.items[id].node->value);
         });
-    const std::string upstream = derivative(step.id);
+    const std::string upstream = derivative(step);
     Spelling named{
         op.family == Family::bilinear ? Symbol(upstream, Symbol::product) : Symbol(upstream), {}};
     Spelling filled{
         Symbol(by_shape ? to_string(item.node->value.shape()) : in_words(item.gradient)), {}};
     for (std::size_t i = 0; i <= item.inputs.size(); ++i) {
-      const Id id = i < item.inputs.size() ? item.inputs[i] : step.id;
+      const Id id = i < item.inputs.size() ? item.inputs[i] : step;
       if (const Item& each = snapshot.items[id]; each.kind == Kind::number) {
         named.operands.emplace_back(each.value.item());
         filled.operands.push_back(named.operands.back());
@@ -153,17 +153,16 @@ TermText Story::tell(const SweptStep& step, const Term& term) const {
     }
   } else {
     const Wording wording = wording_of(op);
-    text.symbols = fmt::format(fmt::runtime(wording.symbols), derivative(step.id), names[target],
-                               names[step.id], op.name);
+    text.symbols = fmt::format(fmt::runtime(wording.symbols), derivative(step), names[target],
+                               names[step], op.name);
     text.note = fmt::format(fmt::runtime(wording.note), operand.shape());
   }
 
   if (text.numbers == text.result) text.numbers.clear();
-  if (term.before.defined()) {
+  if (!term.before.empty()) {
     text.meeting = operand.count <= Summary::most_in_full
-                       ? (Symbol(in_words(term.before)) + Symbol(text.result)).text + " = " +
-                             in_words(term.total)
-                       : "the earlier parts + this one = " + in_words(term.total);
+                       ? (Symbol(term.before) + Symbol(text.result)).text + " = " + term.total.words
+                       : "the earlier parts + this one = " + term.total.words;
   }
   return text;
 }

@@ -2,9 +2,9 @@
 #include "inspect/explain/story.hpp"
 
 #include <fstream>
+#include <gradus/rearrange.hpp>
+#include <unordered_map>
 #include <unordered_set>
-
-#include "inspect/summary.hpp"
 
 namespace gradus::detail {
 namespace {
@@ -48,15 +48,39 @@ std::vector<std::string> read_lines(const char* path) {
   return lines;
 }
 
-}  // namespace
-
-std::string in_words(const Tensor& t) {
-  const Summary summary(t);
+std::string with_shape(const Summary& summary, const Tensor& t) {
   return summary.is_in_full ? summary.text : fmt::format("{} tensor, {}", t.shape(), summary.text);
 }
 
+Snapshot noting_terms(const Tensor& y, std::vector<std::vector<Term>>& terms) {
+  std::unordered_map<Id, std::string> totals;
+  Snapshot snapshot(y, Snapshot::Sweeping::always, [&](const Arrival& arrival) {
+    if (arrival.step >= terms.size()) terms.resize(arrival.step + 1);
+    Term term{arrival.operand, Glimpse(arrival.term), Glimpse(arrival.total), ""};
+    term.before = std::exchange(totals[arrival.target], term.total.words);
+    terms[arrival.step].push_back(std::move(term));
+  });
+  terms.resize(snapshot.items.size());
+  return snapshot;
+}
+
+}  // namespace
+
+std::string in_words(const Tensor& t) { return with_shape(Summary(t), t); }
+
+Glimpse::Glimpse(const Tensor& t) : summary(t), words(with_shape(summary, t)) {
+  const Index width = t.rank() == 0 ? 1 : t.shape()[-1];
+  const Index height = width == 0 ? 0 : t.numel() / width;
+  rows = std::min(height, most_cells_a_side);
+  columns = std::min(width, most_cells_a_side);
+  is_corner = rows * columns < t.numel();
+  const Tensor shown =
+      is_corner ? slice(slice(reshape(t, {height, width}), 0, 0, rows), 1, 0, columns) : t;
+  cells = shown.to_vector<double>();
+}
+
 Story::Story(const Tensor& y, ExplainOptions chosen)
-    : snapshot(y, Snapshot::Sweeping::always), options(chosen) {
+    : snapshot(noting_terms(y, terms)), options(chosen) {
   if (!snapshot.obstacle.empty()) {
     fail(
         "{}. Explain before the optimizer's step, and before backward() or with the inputs still "

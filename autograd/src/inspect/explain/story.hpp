@@ -7,8 +7,30 @@
 #include <vector>
 
 #include "inspect/snapshot.hpp"
+#include "inspect/summary.hpp"
 
 namespace gradus::detail {
+
+// All that is told of a tensor. Its size has a bound, so one can be kept for every term.
+struct Glimpse {
+  static constexpr Index most_cells_a_side = 16;
+
+  explicit Glimpse(const Tensor& t);
+
+  Summary summary;
+  std::string words;  // as by in_words
+  // The tensor as a matrix whose rows are its last axis, or the top left corner of that.
+  std::vector<double> cells;
+  Index rows, columns;
+  bool is_corner;
+};
+
+// One contribution to an operand's gradient.
+struct Term {
+  std::size_t operand;
+  Glimpse term, total;
+  std::string before;  // the total until then, in words; "" for the first to arrive
+};
 
 struct TermText {
   std::string target;   // dL/dw
@@ -31,11 +53,12 @@ struct Story {
 
   [[nodiscard]] std::string derivative(Id id) const;  // dL/dw
   [[nodiscard]] std::string definition(Id id) const;  // w · x, or "" for a leaf
-  [[nodiscard]] TermText tell(const SweptStep& step, const Term& term) const;
+  [[nodiscard]] TermText tell(Id step, const Term& term) const;
 
   // The lines of the file that `where` is in; none if it cannot be read or is not to be shown.
   [[nodiscard]] const std::vector<std::string>& source(Location where) const;
 
+  std::vector<std::vector<Term>> terms;  // by item; it is filled while the snapshot is taken
   Snapshot snapshot;
   ExplainOptions options;
   std::vector<std::string> names;   // by item

@@ -3,7 +3,6 @@
 
 #include <fmt/ranges.h>
 
-#include <gradus/rearrange.hpp>
 #include <gradus/text_files.hpp>
 
 #include "inspect/boxes.hpp"
@@ -13,7 +12,6 @@
 namespace gradus::detail {
 namespace {
 
-constexpr Index most_cells_a_side = 16;
 constexpr std::uint32_t lines_around = 3;
 
 // A JSON string that is also safe inside a script element.
@@ -36,22 +34,17 @@ std::string object(std::initializer_list<std::pair<const char*, std::string>> fi
   return fmt::format("{{{}}}", fmt::join(pairs, ","));
 }
 
-// A tensor as a matrix whose rows are its last axis. Of a large one, the top left corner.
-std::string tensor_json(const Tensor& t) {
-  if (!t.defined()) return "null";
-  const Index columns = t.rank() == 0 ? 1 : t.shape()[-1];
-  const Index rows = columns == 0 ? 0 : t.numel() / columns;
-  const Tensor corner =
-      slice(slice(reshape(t, {rows, columns}), 0, 0, most_cells_a_side), 1, 0, most_cells_a_side);
+std::string tensor_json(const Glimpse& glimpse) {
   std::vector<std::string> cells;
-  for (const double cell : corner.to_vector<double>())
-    cells.push_back(quoted_text(short_number(cell)));
-  return object({{"text", quoted_text(Summary(t).text)},
-                 {"rows", std::to_string(corner.shape()[0])},
-                 {"columns", std::to_string(corner.shape()[1])},
-                 {"isCorner", corner.numel() < t.numel() ? "true" : "false"},
+  for (const double cell : glimpse.cells) cells.push_back(quoted_text(short_number(cell)));
+  return object({{"text", quoted_text(glimpse.summary.text)},
+                 {"rows", std::to_string(glimpse.rows)},
+                 {"columns", std::to_string(glimpse.columns)},
+                 {"isCorner", glimpse.is_corner ? "true" : "false"},
                  {"cells", list(cells)}});
 }
+
+std::string tensor_json(const Tensor& t) { return t.defined() ? tensor_json(Glimpse(t)) : "null"; }
 
 class Page {
  public:
@@ -63,8 +56,8 @@ class Page {
     for (const Box& box : boxes_.all) nodes.push_back(node_json(box));
     // A folded box shows the step of the node whose value it shows.
     std::vector<std::string> steps;
-    for (const SweptStep& step : story_.snapshot.steps) {
-      if (boxes_.all[boxes_.box_of[step.id]].item == step.id) steps.push_back(step_json(step));
+    for (const Id step : story_.snapshot.steps) {
+      if (boxes_.all[boxes_.box_of[step]].item == step) steps.push_back(step_json(step));
     }
     std::vector<std::string> checks;
     for (const CheckText& check : story_.checks) {
@@ -116,12 +109,12 @@ class Page {
                    {"source", source_json(item.node->where)}});
   }
 
-  [[nodiscard]] std::string step_json(const SweptStep& step) const {
+  [[nodiscard]] std::string step_json(Id step) const {
     std::vector<std::string> terms;
-    for (const Term& term : step.terms) {
+    for (const Term& term : story_.terms[step]) {
       if (std::cmp_greater_equal(terms.size(), story_.options.max_nodes)) break;
       const TermText words = story_.tell(step, term);
-      const Id input = story_.snapshot.items[step.id].inputs[term.operand];
+      const Id input = story_.snapshot.items[step].inputs[term.operand];
       terms.push_back(object({{"node", std::to_string(boxes_.box_of[input])},
                               {"target", quoted_text(words.target)},
                               {"symbols", quoted_text(words.symbols)},
@@ -132,10 +125,9 @@ class Page {
                               {"term", tensor_json(term.term)},
                               {"total", tensor_json(term.total)}}));
     }
-    return object(
-        {{"node", std::to_string(boxes_.box_of[step.id])},
-         {"heading", quoted_text(story_.names[step.id] + " = " + story_.definition(step.id))},
-         {"terms", list(terms)}});
+    return object({{"node", std::to_string(boxes_.box_of[step])},
+                   {"heading", quoted_text(story_.names[step] + " = " + story_.definition(step))},
+                   {"terms", list(terms)}});
   }
 
   [[nodiscard]] std::string check_json(const CheckText& check) const {
