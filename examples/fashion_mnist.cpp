@@ -1,6 +1,6 @@
 // Checks, draws and trains a 784-256-128-10 network on Fashion-MNIST.
 // Usage: fashion_mnist [DATA_FOLDER [SEED]]. Where there is no data set, it learns spirals instead.
-// Under mpirun, the ranks share every batch.
+// Built with WITH_MPI and gradus::distributed, it shares every batch among the ranks of mpirun.
 #include <fmt/core.h>
 
 #include <charconv>
@@ -13,7 +13,7 @@
 #include <stdexcept>
 #include <string>
 
-#if __has_include(<gradus/distributed.hpp>)
+#ifdef WITH_MPI
 #include <gradus/distributed.hpp>
 #endif
 
@@ -145,7 +145,7 @@ int main(int argc, char** argv) try {
   }
   manual_seed(argc > 2 ? parse_seed(argv[2]) : 0);
   const fs::path folder = argc > 1 ? argv[1] : "/usr/share/datasets/fashion-mnist";
-#if __has_include(<gradus/distributed.hpp>)
+#ifdef WITH_MPI
   const World world;
   run(folder, &world);
 #else

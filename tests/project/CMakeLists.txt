@@ -14,13 +14,23 @@ function(add_consumer_test name way)
   add_project_test(
     ${name}
     COMMAND ${CMAKE_COMMAND} -DWAY=${way} -DROOT=${PROJECT_SOURCE_DIR} -DBUILT=${PROJECT_BINARY_DIR}
-            -DCONFIG=$<CONFIG> -P ${CMAKE_CURRENT_SOURCE_DIR}/check_consumer.cmake)
+            -DCONFIG=$<CONFIG> -P ${CMAKE_CURRENT_SOURCE_DIR}/check_consumer.cmake
+    PROPERTIES RESOURCE_LOCK build_tree) # with Makefiles, CPack runs make first
 endfunction()
 
 if(GRADUS_INSTALL)
-  add_consumer_test("a program builds and runs against the installed package" installed)
+  add_consumer_test("a program builds and runs against the unpacked package" packaged)
 endif()
 add_consumer_test("FetchContent brings the libraries and nothing else" fetched)
+
+if(OpenMP_CXX_FOUND)
+  add_executable(own_openmp own_openmp.cpp)
+  gradus_check_target(own_openmp)
+  target_compile_options(own_openmp PRIVATE -O0)
+  target_link_libraries(own_openmp PRIVATE gradus::autograd OpenMP::OpenMP_CXX)
+  add_project_test("steps run inside a program's own OpenMP region" COMMAND own_openmp
+                   PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+endif()
 
 # Never built here: it only tells clang-tidy and editors how the consumer is compiled.
 add_library(consumer_source OBJECT EXCLUDE_FROM_ALL consumer/consumer.cpp)

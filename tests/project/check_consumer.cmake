@@ -1,4 +1,4 @@
-# Uses Gradus from another project: WAY is "installed" (from the build in BUILT) or "fetched" (from
+# Uses Gradus from another project: WAY is "packaged" (from the build in BUILT) or "fetched" (from
 # the sources in ROOT).
 cmake_minimum_required(VERSION 3.22)
 
@@ -19,9 +19,11 @@ if(WAY STREQUAL "fetched")
   # Building would only compile the same libraries again.
   run(${configure} -DFETCH_FROM=${ROOT})
 else()
-  # Moving the package shows that no absolute path was installed with it.
-  run(${CMAKE_COMMAND} --install ${BUILT} --config ${CONFIG} --prefix ${scratch}/first_prefix)
-  file(RENAME ${scratch}/first_prefix ${scratch}/prefix)
+  # CPack installs into one folder and the archive is unpacked in another, so no path may be fixed.
+  run(${CMAKE_CPACK_COMMAND} --config ${BUILT}/CPackConfig.cmake -C ${CONFIG} -G TGZ -B ${scratch}
+      -D CPACK_PACKAGE_FILE_NAME=prefix)
+  file(REMOVE_RECURSE ${scratch}/_CPack_Packages)
+  file(ARCHIVE_EXTRACT INPUT ${scratch}/prefix.tar.gz DESTINATION ${scratch})
   run(${configure} -DCMAKE_PREFIX_PATH=${scratch}/prefix)
   run(${CMAKE_COMMAND} --build ${scratch}/build --target run_consumer)
 endif()

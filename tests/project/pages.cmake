@@ -77,4 +77,4 @@ build_with_page_code(page_function_bodies)
 add_project_test(
   "the code in the pages compiles"
   COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --config $<CONFIG> --target page_code
-  PROPERTIES FIXTURES_SETUP page_code)
+  PROPERTIES FIXTURES_SETUP page_code RESOURCE_LOCK build_tree)
