@@ -187,11 +187,15 @@ TEST_CASE("a number keeps the digits that its value lacks") {
   CHECK(column_with(versions).numbers.back() == 1.1);
   CHECK(column_with({"1.0", "20", "2.5"}).codes.empty());
 
-  Texts measured;
-  for (int i = 0; i < 300; ++i) measured.push_back(fmt::format("{}.50", i));
-  const Column column = column_with(measured);
-  CHECK((column.codes.empty() && column.levels.empty()));
+  Texts many{"0.000010", ".50", "0.12345678901234567890", "123456789012.340"};
+  for (int i = 0; i < 300; ++i) {
+    many.insert(many.end(),
+                {fmt::format("0{}.5", i), fmt::format("{}.5", i), fmt::format("{}.50", i)});
+  }
+  const Column column = column_with(many);
+  CHECK((cells_of(column) == many));
   CHECK(column.numbers.back() == 299.5);
+  CHECK((to_csv(Table({column})) == fmt::format("x\n{}\n", fmt::join(many, "\n"))));
 }
 
 TEST_CASE("a blank line in a single column is a missing cell") {

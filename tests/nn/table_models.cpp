@@ -1,8 +1,10 @@
 // Training on a table, predicting, and the files of both.
 #if defined(GRADUS_HAS_CSV) && defined(GRADUS_HAS_JSON)
 
+#include <cmath>
 #include <gradus/io.hpp>
 #include <gradus/nn.hpp>
+#include <numbers>
 
 #include "support/check.hpp"
 #include "support/files.hpp"
@@ -189,6 +191,40 @@ TEST_CASE("columns that would mislead are left out, with the reason") {
               "row 7", "about 7", "ignore");
 }
 
+TEST_CASE("a date counts as its day, and as its place in each cycle that the rows go through") {
+  // 2024-01-01 was a Monday, and day 19,723. The 28 days span neither a year nor any time of day.
+  const Table days(
+      {column_by("day", 84, [](int i) { return fmt::format("2024-01-{:02}", i % 28 + 1); }),
+       column_by("y", 84, [](int i) { return i % 7 < 5 ? "work" : "rest"; })});
+  manual_seed(1);
+  nn::TableTraining training(days, "y");
+  CHECK(contains(training.plan(), {"dates       \"day\""}));
+  const TemporaryFolder folder;
+  training.finish().save(folder / "model");
+  const auto model = nn::TableModel::load(folder / "model");
+  const auto on = [](const Labels& cells) { return Table({Column::of_text("day", cells)}); };
+  CHECK(to_csv(Table({model.predict(on({"2024-01-31", "2024-02-03"})).column("prediction")})) ==
+        "prediction\nwork\nrest\n");
+
+  const Metadata facts = list_tensors(folder / "model").metadata;
+  const auto fact = [&](const std::string& key) {
+    return std::stod(facts.at("gradus.table." + key));
+  };
+  CHECK(fact("version") == 2);
+  const double day = 19'724.75, angle = 2 * std::numbers::pi * day / 7;
+  const std::vector want{(day - fact("input.0.center")) / fact("input.0.spread"), std::sin(angle),
+                         std::cos(angle)};
+  for (const char* cell :
+       {"2024-01-02 18:00", "2024-01-02T18:00:00Z", "2024-01-02T18:00:00.25+01:00"}) {
+    CHECK(near(model.encode(on({cell})), want, 1e-6));
+  }
+  CHECK(equal(model.encode(Table({Column::of_numbers("day", {not_a_number})})), {0, 0, 0}));
+  for (const char* cell :
+       {"2023-02-29", "02/01/2024", "2024-01-02 24:00", "2024-01-02 6:00 PM", "2024-01-023"}) {
+    CHECK_ERROR(model.encode(on({cell})), "row 0", cell, "not a date");
+  }
+}
+
 TEST_CASE("the held-out rows take no part in the scaling") {
   // Each row has a bit of its own, so the sum behind the mean shows which rows went into it.
   const Table table(
@@ -270,7 +306,7 @@ TEST_CASE("a damaged table model names what is wrong") {
     return nn::TableModel::load(folder / "model");
   };
   CHECK_ERROR(load_with("version", nullptr), "not from gradus train");
-  CHECK_ERROR(load_with("version", "2"), "version 2", "newer");
+  CHECK_ERROR(load_with("version", "3"), "version 3", "newer");
   CHECK_ERROR(load_with("inputs", "2000000000"), "input.3.name is missing");
   CHECK_ERROR(load_with("inputs", "1"), "weights do not lead");
   CHECK_ERROR(load_with("input.0.spread", "0"), "input.0.spread");

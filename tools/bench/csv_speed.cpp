@@ -25,7 +25,7 @@ int main(int count, char** arguments) {
   std::size_t bytes = 0;
   for (const gradus::Column& column : table.columns()) {
     bytes += std::span(column.numbers).size_bytes() + std::span(column.codes).size_bytes() +
-             std::span(column.levels).size_bytes();
+             std::span(column.levels).size_bytes() + column.decimals.size();
   }
   fmt::print("{} {} {}\n", seconds.count(), bytes, peak_bytes() - before);
 }

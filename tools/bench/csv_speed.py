@@ -23,6 +23,7 @@ def tables() -> dict[str, tuple[Any, dict[str, str]]]:
     return {
         "17 digits": (floats, {}),
         "3 decimals": (floats.round(3), {}),
+        "padded, as 1.250": (floats.map("{:.3f}".format), {}),
         "decimal commas": (floats.round(3), {"sep": ";", "decimal": ","}),
         "small integers": (floats.astype(int), {}),
         "mixed with text": (mixed, {}),

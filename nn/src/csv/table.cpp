@@ -16,8 +16,10 @@ namespace {
 
 void check_column(const Column& column, std::int64_t rows) {
   const std::string name = detail::excerpt(column.name);
-  if (column.size() != rows || (!column.codes.empty() && std::ssize(column.codes) != rows)) {
-    extend::fail("the first column has {} rows, but {} has {}", rows, name, column.size());
+  for (const std::int64_t size : std::initializer_list<std::int64_t>{
+           column.size(), std::ssize(column.codes), std::ssize(column.decimals)}) {
+    if (size == rows || (size == 0 && column.size() == rows)) continue;
+    extend::fail("the first column has {} rows, but {} has {}", rows, name, size);
   }
   for (const std::int32_t code : column.codes) {
     if (code >= Column::missing && code < std::ssize(column.levels)) continue;
@@ -65,9 +67,16 @@ bool Column::is_missing(std::int64_t row) const {
   return is_numeric() ? std::isnan(numbers[row]) : codes[row] == missing;
 }
 
+bool Column::is_spelled(std::int64_t row) const {
+  return !is_missing(row) &&
+         ((!codes.empty() && codes[row] != missing) || (!decimals.empty() && decimals[row] > 0));
+}
+
 std::string Column::text(std::int64_t row) const {
   if (is_missing(row)) return "";
-  return codes.empty() || codes[row] == missing ? fmt::to_string(numbers[row]) : levels[codes[row]];
+  if (!is_spelled(row)) return fmt::to_string(numbers[row]);
+  if (!codes.empty() && codes[row] != missing) return levels[codes[row]];
+  return fmt::format("{:.{}f}", numbers[row], int{decimals[row]});
 }
 
 Table::Table(std::vector<Column> columns, TableSource source, Location where)

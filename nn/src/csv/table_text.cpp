@@ -89,7 +89,7 @@ std::string to_csv(const Table& table) {
       if (column.is_missing(row)) {
         if (columns.size() == 1) text += "NA";  // an empty line would be no row
       } else if (column.codes.empty() || column.codes[row] == Column::missing) {
-        fmt::format_to(std::back_inserter(text), "{}", column.numbers[row]);
+        text += column.text(row);
       } else {
         text += levels[i][column.codes[row]];
       }

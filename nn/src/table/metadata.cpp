@@ -1,5 +1,6 @@
 // The schema in a model's file: one short text for each fact, under keys such as
 // "gradus.table.input.2.center". docs/tables.md lists them.
+#include <algorithm>
 #include <charconv>
 #include <gradus/extend.hpp>
 #include <set>
@@ -11,7 +12,8 @@
 namespace gradus::detail {
 namespace {
 
-constexpr int table_format = 1;
+// Version 2 adds dates. A model with none is saved as version 1, which every release reads.
+constexpr int table_format = 2;
 
 // The keys under one prefix.
 class SchemaWriter {
@@ -101,7 +103,7 @@ std::string prefix_of_input(std::size_t index) {
 
 void write_input(const SchemaWriter& keys, const TableInput& input) {
   keys.put("name", input.name);
-  keys.put("kind", input.is_category() ? "category" : "number");
+  keys.put("kind", input.is_category() ? "category" : input.is_date ? "date" : "number");
   if (input.is_category()) {
     keys.put("values", input.values.size());
     keys.put_list("value", input.values.values());
@@ -111,11 +113,19 @@ void write_input(const SchemaWriter& keys, const TableInput& input) {
     keys.put("flags_missing", input.flags_missing);
     keys.put("unit", input.unit);
   }
+  if (input.is_date) {
+    keys.put("periods", input.periods.size());
+    keys.put_list("period", input.periods);
+  }
 }
 
 TableInput read_input(const SchemaReader& keys) {
-  TableInput input{.name = keys.text("name")};
-  if (keys.choice("kind", "category", "number")) {
+  TableInput input{.name = keys.text("name"), .is_date = keys.text("kind") == "date"};
+  for (const int count = input.is_date ? keys.number("periods", 0) : 0;
+       std::ssize(input.periods) < count;) {
+    input.periods.push_back(keys.number(fmt::format("period.{}", input.periods.size()), 1.0));
+  }
+  if (!input.is_date && keys.choice("kind", "category", "number")) {
     input.values = keys.vocabulary("values", "value");
     for (std::int64_t i = 0; i < input.values.size(); ++i) {
       input.shares.push_back(keys.number(fmt::format("share.{}", i), 0.0, 1.0));
@@ -133,7 +143,7 @@ TableInput read_input(const SchemaReader& keys) {
 Metadata to_metadata(const TableSchema& schema) {
   Metadata metadata;
   const SchemaWriter keys(metadata, "gradus.table");
-  keys.put("version", table_format);
+  keys.put("version", std::ranges::any_of(schema.inputs, &TableInput::is_date) ? table_format : 1);
   keys.put("target", schema.target);
   keys.put("activation", schema.activation);
   keys.put("task", schema.is_regression() ? "regression" : "classification");

@@ -5,11 +5,13 @@
 #include <gradus/bytes.hpp>
 #include <gradus/extend.hpp>
 #include <gradus/nn/linear.hpp>
+#include <numbers>
 #include <numeric>
 #include <set>
 
 #include "csv/evidence.hpp"
 #include "csv/phrases.hpp"
+#include "table/dates.hpp"
 
 namespace gradus::detail {
 namespace {
@@ -22,8 +24,13 @@ float tamed(double z) {
 }
 
 void encode_number(const TableInput& input, double x, float* slots) {
-  slots[0] = std::isnan(x) ? 0 : tamed(input.scaling.apply(x));
-  if (input.flags_missing) slots[1] = std::isnan(x) ? 1 : 0;
+  *slots++ = std::isnan(x) ? 0 : tamed(input.scaling.apply(x));
+  if (input.flags_missing) *slots++ = std::isnan(x) ? 1 : 0;
+  for (const double period : input.periods) {
+    const double angle = 2 * std::numbers::pi * phase_of(x, period);
+    for (const double wave : {std::sin(angle), std::cos(angle)})
+      *slots++ = std::isnan(x) ? 0 : static_cast<float>(wave);
+  }
 }
 
 void encode_category(const TableInput& input, std::int32_t code, float* slots) {
@@ -69,7 +76,8 @@ Encoder::Encoder(const TableSchema& schema, const Table& table) : schema_(schema
     const Column& column = *columns_[codes_.size()];
     codes_.push_back(input.is_category() ? input.values.find_all(column)
                                          : std::vector<std::int32_t>());
-    if (input.is_category()) continue;
+    days_.push_back(input.is_date ? days_in(table, column) : std::vector<double>());
+    if (input.is_category() || input.is_date) continue;
     require_numeric(table, column);
     if (!column.unit.empty() && !input.unit.empty() && column.unit != input.unit) {
       extend::fail("the column {} is in {}, but the model learned it in {}", excerpt(column.name),
@@ -84,8 +92,9 @@ Tensor Encoder::encode(Rows rows) const {
     auto* slots = reinterpret_cast<float*>(bytes.data());
     for (const std::int64_t row : rows) {
       for (std::size_t i = 0; const TableInput& input : schema_.inputs) {
-        input.is_category() ? encode_category(input, codes_[i][row], slots)
-                            : encode_number(input, columns_[i]->numbers[row], slots);
+        input.is_category()
+            ? encode_category(input, codes_[i][row], slots)
+            : encode_number(input, (input.is_date ? days_[i] : columns_[i]->numbers)[row], slots);
         slots += input.width();
         ++i;
       }

@@ -20,7 +20,7 @@ struct Scaling {
 struct TableInput {
   [[nodiscard]] bool is_category() const { return values.size() > 0; }
   [[nodiscard]] std::int64_t width() const {
-    return is_category() ? values.size() : flags_missing ? 2 : 1;
+    return is_category() ? values.size() : (flags_missing ? 2 : 1) + 2 * std::ssize(periods);
   }
 
   std::string name;
@@ -29,6 +29,10 @@ struct TableInput {
   Scaling scaling{};
   bool flags_missing = false;
   std::string unit{};
+
+  // A date is such a number of days, and then the sine and the cosine of its phase in each period.
+  bool is_date = false;
+  std::vector<double> periods{};
 
   // A category is 1 at its value and 0 at the others. An unknown one is each value's share.
   Vocabulary values{};
@@ -62,6 +66,7 @@ class Encoder {
   const TableSchema& schema_;
   std::vector<const Column*> columns_;
   std::vector<std::vector<std::int32_t>> codes_;  // by input, for the categories
+  std::vector<std::vector<double>> days_;         // and for the dates
 };
 
 std::vector<std::int64_t> row_range(std::int64_t start, std::int64_t stop);

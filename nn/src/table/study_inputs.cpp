@@ -5,6 +5,7 @@
 #include "csv/evidence.hpp"
 #include "csv/phrases.hpp"
 #include "csv/unicode.hpp"
+#include "table/dates.hpp"
 #include "table/study.hpp"
 
 namespace gradus::detail {
@@ -63,7 +64,7 @@ std::string objection_to_text(std::vector<Tally> values) {
   }
   const std::int64_t distinct = std::ssize(values);
   if (distinct >= many_values && 10 * dates >= 9 * distinct) {
-    return "dates. To use them, add columns of numbers, such as the year and the month";
+    return "dates, but not all in the form 2024-01-31";
   }
   if (words >= 4 * distinct && singles > 1 && 4 * singles >= distinct) return "free text";
   if (singles == cells || (distinct >= many_values && 2 * distinct > cells)) {
@@ -78,6 +79,7 @@ bool varies(const Column& column, Rows rows) {
   return std::ranges::any_of(rows, [&](std::int64_t row) {
     if (column.is_missing(row) && column.is_missing(rows[0])) return false;
     return (!column.codes.empty() && column.codes[row] != column.codes[rows[0]]) ||
+           (!column.decimals.empty() && column.decimals[row] != column.decimals[rows[0]]) ||
            (column.is_numeric() && column.numbers[row] != column.numbers[rows[0]]);
   });
 }
@@ -86,6 +88,27 @@ TableInput fit_number(const Column& column, Rows rows) {
   const bool has_gaps =
       std::ranges::any_of(rows, [&](std::int64_t row) { return std::isnan(column.numbers[row]); });
   return {column.name, fit_scaling(column, rows), has_gaps, column.unit};
+}
+
+// A year, a week and a day each count if the training rows go through a whole one, and not always
+// at the same place in it.
+TableInput fit_date(const Column& days, Rows rows) {
+  TableInput input = fit_number(days, rows);
+  input.is_date = true;
+  std::vector<double> known;
+  for (const std::int64_t row : rows) {
+    if (!days.is_missing(row)) known.push_back(days.numbers[row]);
+  }
+  if (known.empty()) return input;
+  const auto [first, last] = std::ranges::minmax(known);
+  for (const double period : {365.2425, 7.0, 1.0}) {
+    const auto is_elsewhere = [&](double day) {
+      return std::abs(std::remainder(day - known[0], period)) > period / 100;
+    };
+    if (last - first >= 0.9 * period && std::ranges::any_of(known, is_elsewhere))
+      input.periods.push_back(period);
+  }
+  return input;
 }
 
 TableInput fit_category(const Column& column, std::vector<Tally> values) {
@@ -146,6 +169,12 @@ class InputChooser {
       if (objection.empty()) study_.schema.inputs.push_back(fit_number(column, rows));
       return objection;
     }
+    if (!categorical_.contains(&column) && count_distinct(column) >= many_values &&
+        has_only_dates(column)) {
+      study_.schema.inputs.push_back(
+          fit_date(Column::of_numbers(column.name, days_in(table_, column)), rows));
+      return "";
+    }
 
     if (!is_wanted && !is_named_as_identifier(column.name) && is_mostly_numbers(column)) {
       require_numeric(
@@ -186,12 +215,13 @@ void study_inputs(const Table& table, const nn::TableOptions& options, Study& st
                  excerpt(study.schema.target), reasons);
   }
 
-  std::vector<std::string> numbers, categories, with_gaps;
+  std::vector<std::string> numbers, dates, categories, with_gaps;
   for (const TableInput& input : inputs) {
-    (input.is_category() ? categories : numbers).push_back(input.name);
+    (input.is_category() ? categories : input.is_date ? dates : numbers).push_back(input.name);
     if (input.flags_missing) with_gaps.push_back(input.name);
   }
   if (!numbers.empty()) study.findings.push_back({"numbers", quoted_list(numbers, 20)});
+  if (!dates.empty()) study.findings.push_back({"dates", quoted_list(dates, 20)});
   if (!with_gaps.empty()) {
     study.findings.push_back(
         {"filled", fmt::format("the missing cells of {}, with the training rows' mean",

@@ -57,9 +57,9 @@ auto with_codes(const Column& column, const auto& use) {
       text.codes.push_back(Column::missing);
       continue;
     }
-    const bool is_kept = !column.codes.empty() && column.codes[row] != Column::missing;
     text.codes.push_back(index.code_of(
-        is_kept ? column.text(row) : spelled(column.numbers[row], column.unit), text.levels));
+        column.is_spelled(row) ? column.text(row) : spelled(column.numbers[row], column.unit),
+        text.levels));
   }
   return use(text);
 }

@@ -26,7 +26,10 @@ struct Column {
   [[nodiscard]] bool is_numeric() const { return !numbers.empty() || codes.empty(); }
   [[nodiscard]] bool is_missing(std::int64_t row) const;
 
-  /// The text of a cell, or else its number in the fewest digits. A missing cell gives "".
+  /// Whether a cell has a spelling of its own: text, or a number such as "007" or "1.10".
+  [[nodiscard]] bool is_spelled(std::int64_t row) const;
+
+  /// The spelling of a cell, or else its number in the fewest digits. A missing cell gives "".
   [[nodiscard]] std::string text(std::int64_t row) const;
 
   std::string name;
@@ -34,6 +37,10 @@ struct Column {
   std::vector<std::int32_t> codes{};  ///< One place in `levels` for each row, or none.
   std::vector<std::string> levels{};  ///< Each different text, in the order in which they came.
   std::string unit{};                 ///< What stood beside every number, such as "kg" or "$".
+
+  /// One for each row, or none: the digits after the point of a number that was typed with a zero
+  /// at its end, as "1.10" has 2. Any other cell has 0.
+  std::vector<std::uint8_t> decimals{};
 };
 
 /// Where a table came from, for messages.
