@@ -34,7 +34,7 @@ void fuzz(std::string_view input) {
     return;
   } catch (const Error& error) {
     const std::string_view message = error.what();
-    const bool has_loaded = message.find("the loss became") != std::string_view::npos ||
+    const bool has_loaded = message.find("was not taken") != std::string_view::npos ||
                             message.find("cannot write") != std::string_view::npos;
     insist(has_loaded || all(model.weight == before), "a refused checkpoint changes nothing");
   }

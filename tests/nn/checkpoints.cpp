@@ -5,6 +5,7 @@
 #include <gradus/nn.hpp>
 #include <gradus/random_state.hpp>
 
+#include "nn/full_disk.hpp"
 #include "support/check.hpp"
 #include "support/files.hpp"
 
@@ -123,12 +124,17 @@ TEST_CASE("fit goes on only from a checkpoint of the same data and settings") {
     std::uint64_t seed = 1;
     nn::AnyModule activation = nn::Tanh{};
     std::int64_t epochs = 2, batch_size = 2;
+    double weight_decay = 0, momentum = 0.5, delta = 1;
   };
   const auto fit = [&](const Setup& setup) {
     manual_seed(setup.seed);
     const nn::MLP model({1, 2, 1}, setup.activation);
-    const nn::SGD optimizer(model.parameters(), {.lr = setup.lr});
-    const auto loss = [&](auto x, auto y) { return nn::mse_loss(model(x), y); };
+    const nn::SGD optimizer(
+        model.parameters(),
+        {.lr = setup.lr, .momentum = setup.momentum, .weight_decay = setup.weight_decay});
+    const auto loss = [&](auto x, auto y) {
+      return nn::huber_loss(model(x), y, {.delta = setup.delta});
+    };
     return nn::fit(model, optimizer, loss, {ones({4, 1}), full({4, 1}, setup.target)},
                    {.epochs = setup.epochs,
                     .batch_size = setup.batch_size,
@@ -145,12 +151,46 @@ TEST_CASE("fit goes on only from a checkpoint of the same data and settings") {
   CHECK_ERROR(fit({.seed = 2}), "differed in its seed.");
   CHECK_ERROR(fit({.activation = nn::ReLU{}}), "differed in its model.");
   CHECK_ERROR(fit({.batch_size = 4}), "differed in its batch_size.");
+  CHECK_ERROR(fit({.weight_decay = 0.1}), "differed in its weight_decay.");
+  CHECK_ERROR(fit({.momentum = 0.9}), "differed in its hyperparameters.");
+  CHECK_ERROR(fit({.delta = 0.001}), "differed in its loss, which gave");
   CHECK_ERROR(fit({.epochs = 1}), "done 2 epochs");
   CHECK((content_of(folder / "run") == saved));
 
   const nn::History longer = fit({.epochs = 3});
   std::filesystem::remove(folder / "run");
   CHECK(longer.loss == fit({.epochs = 3}).loss);
+}
+
+TEST_CASE("a checkpoint of another loss leaves the run as it was") {
+  const TemporaryFolder folder;
+  NoisyRun().fit({.epochs = 1, .checkpoint = folder / "run"});
+  NoisyRun run;
+  run.loss = [&](auto x, auto y) { return 2 * nn::mse_loss(run.model(x), y); };
+  const TensorMap before = run.everything();
+  CHECK_ERROR(run.fit({.checkpoint = folder / "run", .resume = true}), "its loss");
+  CHECK(same_tensors(run.everything(), before));
+}
+
+TEST_CASE("fit leaves its last checkpoint whole when the disk fills, and goes on from it") {
+  const TemporaryFolder folder;
+  manual_seed(1);
+  const nn::History want = NoisyRun().fit({.epochs = 2});
+  manual_seed(1);
+  std::optional<FullDisk> full;
+  const auto fill = [&, left = 5]() mutable {
+    if (--left == 0) full.emplace();
+    return false;
+  };
+  const Outcome refused =
+      throws([&] { NoisyRun().fit({.epochs = 2, .checkpoint = folder / "run", .stop = fill}); },
+             {"fit", "run", "too large"});
+  full.reset();
+  CHECK(refused);
+  CHECK(folder.file_count() == 1);
+  CHECK(equal(load_safetensors(folder / "run").at("data.epoch"), {1}));
+  CHECK(NoisyRun().fit({.epochs = 2, .checkpoint = folder / "run", .resume = true}).loss ==
+        want.loss);
 }
 
 TEST_CASE("fit saves every so many steps, and finds a bad path before it trains") {

@@ -1,7 +1,6 @@
 // Tensors and models in .npy and safetensors files.
 #include "support/files.hpp"
 
-#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -9,6 +8,7 @@
 #include <gradus/nn.hpp>
 #include <gradus/text_files.hpp>
 
+#include "nn/full_disk.hpp"
 #include "support/check.hpp"
 
 using namespace gradus;
@@ -118,15 +118,15 @@ TEST_CASE("a save that fails or is killed half-way leaves the earlier file, and 
   const TemporaryFolder folder;
   const auto path = folder.put("a", "earlier");
 
-  rlimit roomy{};
-  getrlimit(RLIMIT_FSIZE, &roomy);
-  const rlimit full{1000, roomy.rlim_max};
-  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
-  setrlimit(RLIMIT_FSIZE, &full);
-  const Outcome refused = throws([&] { save_npy(zeros({5000}), path); }, {"save_npy", "too large"});
-  setrlimit(RLIMIT_FSIZE, &roomy);
-  std::signal(SIGXFSZ, handler);
-  CHECK(refused);
+  const auto on_full_disk = [](const std::function<void()>& save, std::string_view name) {
+    const FullDisk full;
+    return throws(save, {name, "too large"});
+  };
+  CHECK(on_full_disk([&] { save_npy(zeros({5000}), path); }, "save_npy"));
+  CHECK(on_full_disk([&] { nn::write_svg(nn::MLP({9, 9}), path); }, "write_svg"));
+#ifdef GRADUS_HAS_JSON
+  CHECK(on_full_disk([&] { nn::save(nn::Linear(20, 20), path); }, "save"));
+#endif
   CHECK(folder.file_count() == 1);
 
   const pid_t child = fork();
@@ -161,6 +161,11 @@ std::string member(const char* name, const char* dtype, const char* shape, int b
   return fmt::format(R"("{}":{{"dtype":"{}","shape":{},"data_offsets":[{},{}]}})", name, dtype,
                      shape, begin, end);
 }
+
+struct TiedWithin : nn::Module {
+  Tensor in = parameter("in", ones({2})), out = parameter("out", in);
+  Tensor seen = buffer("seen", zeros({})), count = buffer("count", seen);
+};
 
 struct TiedPair : nn::Module {
   nn::Linear first = child("first", nn::Linear(2, 2, {.bias = false}));
@@ -305,6 +310,19 @@ TEST_CASE("a tied weight is saved under each name, and loads from any") {
   CHECK(equal(model.first.weight, eye(2)));
   CHECK_ERROR(nn::load_state_dict(model, {{"first.weight", eye(2)}, {"second.weight", -eye(2)}}),
               "tied", "differ");
+
+  const TiedWithin layer;
+  const nn::Sequential outer(layer);
+  const TensorMap saved{{"0.in", tensor({3, 4})},
+                        {"0.out", tensor({3, 4})},
+                        {"0.seen", tensor(5)},
+                        {"0.count", tensor(5)}};
+  nn::load_state_dict(outer, saved);
+  const TensorMap again = nn::state_dict(outer);
+  CHECK(again.size() == 4);
+  for (const auto& [name, value] : saved) CHECK(equal(again.at(name), value));
+  nn::load_state_dict(layer, {{"out", tensor({6, 7})}, {"count", tensor(8)}});
+  CHECK(equal(layer.in + layer.seen, {14, 15}));
 }
 
 #else

@@ -265,5 +265,31 @@ TEST_CASE("fit clips, follows a schedule, drives L-BFGS, and refuses what it can
               "epoch 1");
 }
 
+TEST_CASE("fit does not take a step whose loss is finite but whose gradient is not") {
+  const bool compiled = GENERATE(false, true);
+  const nn::Linear model(1, 1, {.bias = false, .dtype = f64});
+  // The first row takes the weight from 4 to 3, where the second row's root has no finite slope.
+  const auto loss = [&](auto x, auto y) { return sum(sqrt(model(x) - y)); };
+  const auto fit_with = [&](const nn::Optimizer& optimizer, double start,
+                            std::optional<double> limit) {
+    model.weight.assign(start);
+    nn::fit(model, optimizer, loss, {ones({2, 1}, f64), tensor({{start == 4 ? 0 : 3}, {3}}, f64)},
+            {.epochs = 1,
+             .batch_size = 1,
+             .shuffle = false,
+             .max_grad_norm = limit,
+             .compile = compiled,
+             .progress = false});
+  };
+  const nn::SGD descent(model.parameters(), {.lr = 4, .momentum = 0.5});
+  CHECK_ERROR(fit_with(descent, 4, {}), "gradient became inf", "not taken");
+  CHECK(equal(model.weight, {3}));
+  CHECK(equal(descent.state().back().tensor, {0.25}));
+  CHECK_ERROR(fit_with(nn::Adam(model.parameters()), 3, 1), "gradient", "nan", "not taken");
+  CHECK(equal(model.weight, {3}));
+  CHECK_ERROR(fit_with(nn::LBFGS(model.parameters()), 3, {}), "gradient became inf");
+  CHECK(equal(model.weight, {3}));
+}
+
 }  // namespace
 }  // namespace gradus::test

@@ -11,6 +11,7 @@
 #include "fit/record.hpp"
 #include "fit/settings.hpp"
 #include "fit/step.hpp"
+#include "io/training_state.hpp"
 #include "layers/temporary_mode.hpp"
 
 namespace gradus::nn {
@@ -30,6 +31,7 @@ class Fitting {
           const FitOptions& options, Location where)
       : model_(model),
         loss_(loss),
+        data_(data),
         options_(options),
         world_(options.world),
         batches_(batches_of("inputs", data,
@@ -53,9 +55,9 @@ class Fitting {
   }
 
   History run() {
+    const detail::TemporaryMode training(model_, true);
     if (!options_.checkpoint.empty()) start_from_checkpoint();
     if (world_ != nullptr) world_->broadcast(model_);
-    const detail::TemporaryMode training(model_, true);
     History& history = record_.history;
     while (batches_.epoch() < options_.epochs && !has_lost_patience() && !history.stopped) {
       run_epoch();
@@ -96,16 +98,39 @@ class Fitting {
           "the checkpoint {} exists. Set .resume = true to go on from it, or false to replace it",
           options_.checkpoint.string());
     }
-    load_checkpoint(state_, options_.checkpoint);
+    load_if_same_loss();
     if (speaks()) {
       fmt::print("going on from {}, with {} of {} epochs done\n", options_.checkpoint.string(),
                  batches_.epoch(), options_.epochs);
     }
   }
 
-  void save() const {
-    if (options_.checkpoint.empty() || !is_first_rank()) return;
-    save_checkpoint(state_, options_.checkpoint, options_.metadata);
+  // Only the loaded weights can show whether the loss is the same.
+  void load_if_same_loss() {
+    TensorMap before = detail::tensors_of(state_);
+    load_checkpoint(state_, options_.checkpoint);
+    const detail::LossSample then = record_.sample;
+    if (then.rows == 0 || !options_.compile) return;
+    const auto now = detail::LossSample::take(model_, loss_, data_, then.rows, world_);
+    if (!now.differs_from(then)) return;
+    detail::restore_state(state_, std::move(before), "the run could not be put back");
+    detail::refuse_other_run(
+        fmt::format("loss, which gave {:.6g} where this one gives {:.6g}", then.value, now.value));
+  }
+
+  // A loss that is not compiled may have side effects, so it is called only to train or validate.
+  void sample_loss() {
+    const int ranks = world_ != nullptr ? world_->size() : 1;
+    const std::int64_t rows =
+        (std::min(options_.batch_size, data_.input.shape()[0]) + ranks - 1) / ranks;
+    record_.sample = options_.compile ? detail::LossSample::take(model_, loss_, data_, rows, world_)
+                                      : detail::LossSample();
+  }
+
+  void save() {
+    if (options_.checkpoint.empty()) return;
+    sample_loss();
+    if (is_first_rank()) save_checkpoint(state_, options_.checkpoint, options_.metadata);
   }
 
   void run_epoch() {
@@ -118,7 +143,8 @@ class Fitting {
       if (!std::isfinite(loss)) {
         record_.best.restore();
         extend::fail(
-            "the loss became {} in epoch {}, and that step was not taken. Look for NaN in the "
+            "the loss or a gradient became {} in epoch {}, and that step was not taken. Look for "
+            "NaN in the "
             "data, lower the learning rate, or set max_grad_norm",
             loss, epoch);
       }
@@ -166,6 +192,7 @@ class Fitting {
 
   const Module& model_;
   const Objective& loss_;
+  const Batch& data_;
   const FitOptions& options_;
   const Ranks* world_;
   DataLoader batches_;

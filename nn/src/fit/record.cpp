@@ -12,12 +12,14 @@ namespace {
 Tensor list_tensor(const std::vector<double>& list) { return from_span(list, {list.size()}); }
 
 TensorMap saved_record(const FitRecord& record) {
-  const auto& [history, epoch_loss, best] = record;
+  const auto& [history, epoch_loss, best, sample] = record;
   TensorMap saved{{"loss", list_tensor(history.loss)},
                   {"validation_loss", list_tensor(history.validation_loss)},
                   {"metric", list_tensor(history.metric)},
                   {"best_epoch", tensor(history.best_epoch, i64)},
-                  {"epoch_loss", list_tensor({epoch_loss.total, epoch_loss.rows})}};
+                  {"epoch_loss", list_tensor({epoch_loss.total, epoch_loss.rows})},
+                  {"sample.rows", tensor(sample.rows, i64)},
+                  {"sample.loss", tensor(sample.value, f64)}};
   for (std::size_t i = 0; i < best.leaves.size(); ++i) {
     saved.emplace("best." + best.leaves[i].name, best.values[i]);
   }
@@ -35,6 +37,10 @@ FitRecord loaded_record(const TensorMap& saved, const std::vector<nn::NamedTenso
       saved_integer(saved, "best_epoch", -1, std::ssize(history.validation_loss) - 1);
   const std::vector<double> sums = list("epoch_loss", 2);
   record.epoch_loss = {sums[0], sums[1]};
+  if (saved.contains("sample.rows")) {
+    record.sample = {saved_integer(saved, "sample.rows", 0),
+                     saved_tensor(saved, "sample.loss", f64, {}).item()};
+  }
   if (weights.empty() || !saved.contains("best." + weights[0].name)) return record;
   record.best.leaves = weights;
   for (const auto& [name, leaf] : weights) {

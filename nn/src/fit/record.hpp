@@ -5,6 +5,8 @@
 #include <gradus/nn/resumable.hpp>
 #include <vector>
 
+#include "fit/loss_sample.hpp"
+
 namespace gradus::detail {
 
 // The mean over rows, from the means of batches of any size.
@@ -39,6 +41,7 @@ struct FitRecord {
   nn::History history;
   MeanOverRows epoch_loss;  // of the epoch under way
   Snapshot best;            // empty without patience
+  LossSample sample;        // at the weights of the latest checkpoint
 };
 
 }  // namespace gradus::detail

@@ -28,11 +28,16 @@ class FitSettings {
               const nn::FitOptions& options)
       : schedule_(options.schedule), epochs_(options.epochs) {
     for (const nn::Optimizer::Rate& rate : optimizer.rates()) rates_.push_back(rate.initial.item());
+    std::vector<double> decays;
+    for (std::size_t i = 0; i < optimizer.parameters().size(); ++i)
+      decays.push_back(optimizer.weight_decay(i));
     texts_ = {{"data", fmt::format("{}", digest_of(data))},
               {"validation", fmt::format("{}", digest_of(options.validation))},
               {"model", to_string(model)},
               {"optimizer", typeid(optimizer).name()},
               {"lr", fmt::format("{}", fmt::join(rates_, " "))},
+              {"weight_decay", fmt::format("{}", fmt::join(decays, " "))},
+              {"hyperparameters", fmt::format("{}", fmt::join(optimizer.hyperparameters(), " "))},
               {"seed", fmt::format("{}", first_ranks_seed(options.world))},
               {"batch_size", fmt::format("{}", options.batch_size)},
               {"shuffle", fmt::format("{}", options.shuffle)},
@@ -55,11 +60,7 @@ class FitSettings {
       if (record.contains(prefix + name) && saved_integer(record, prefix + name) != digest)
         changed.push_back(name);
     }
-    if (changed.empty()) return;
-    extend::fail(
-        "that run differed in its {}. Name another checkpoint, or set .resume = false to replace "
-        "it",
-        fmt::join(changed, ", "));
+    if (!changed.empty()) refuse_other_run(fmt::format("{}", fmt::join(changed, ", ")));
   }
 
  private:
@@ -96,6 +97,12 @@ class FitSettings {
 };
 
 }  // namespace
+
+void refuse_other_run(std::string_view difference) {
+  extend::fail(
+      "that run differed in its {}. Name another checkpoint, or set .resume = false to replace it",
+      difference);
+}
 
 nn::Resumable with_settings(const nn::Resumable& record, const nn::Module& model,
                             const nn::Optimizer& optimizer, const nn::Batch& data,

@@ -11,4 +11,6 @@ nn::Resumable with_settings(const nn::Resumable& record, const nn::Module& model
                             const nn::Optimizer& optimizer, const nn::Batch& data,
                             const nn::FitOptions& options);
 
+[[noreturn]] void refuse_other_run(std::string_view difference);
+
 }  // namespace gradus::detail

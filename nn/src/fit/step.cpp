@@ -10,6 +10,7 @@
 #include <gradus/nn/ranks.hpp>
 #include <gradus/pointwise.hpp>
 #include <gradus/rearrange.hpp>
+#include <gradus/reduce.hpp>
 
 #include "fit/record.hpp"
 
@@ -45,16 +46,30 @@ std::vector<nn::NamedTensor> written_by(const nn::Module& model, const nn::Optim
   return leaves;
 }
 
-struct LossNotFinite {
-  double loss;
+// The loss in f64 if every gradient is finite, and otherwise a number that is not. A sum is the
+// cheapest look at every element, and summing rows first lets each thread read its own.
+Tensor loss_if_sound(const Tensor& loss, const nn::Optimizer& optimizer) {
+  const NoGrad no_grad;
+  Tensor total = tensor(0, f64);
+  for (const Tensor& each : optimizer.parameters()) {
+    if (!each.requires_grad() || !each.has_grad()) continue;
+    const Tensor gradient = each.grad();
+    total = total + sum(gradient.rank() < 2 ? gradient : sum(flatten(gradient, 1), 1)).to(f64);
+  }
+  const Tensor value = reshape(loss, {}).to(f64);
+  return where(isfinite(value) & ~isfinite(total), total, value);
+}
+
+struct NotFinite {
+  double value;
 };
 
 // As an exchange, this check runs in every replay, and before its first write.
-void require_finite_loss(const Tensor& loss, const Tensor& turn) {
-  extend::exchange(loss.to(f64), turn, [](auto bytes, auto result) {
+void throw_unless_finite(const Tensor& number, const Tensor& turn) {
+  extend::exchange(number, turn, [](auto bytes, auto result) {
     double value = 0;
     std::memcpy(&value, bytes.data(), sizeof value);
-    if (!std::isfinite(value)) throw LossNotFinite{value};
+    if (!std::isfinite(value)) throw NotFinite{value};
     std::ranges::copy(bytes, result.begin());
   });
 }
@@ -73,7 +88,7 @@ nn::Objective throwing_step(const nn::Module& model, const nn::Optimizer& optimi
       bool is_first = true;  // a line search may meet NaN, and back off
       return lbfgs->step([&] {
         Tensor value = closure(input, target);
-        if (std::exchange(is_first, false)) require_finite_loss(value, turn);
+        if (std::exchange(is_first, false)) throw_unless_finite(loss_if_sound(value, *lbfgs), turn);
         return value;
       });
     };
@@ -82,15 +97,15 @@ nn::Objective throwing_step(const nn::Module& model, const nn::Optimizer& optimi
   if (options.compile && optimizer.parameters()[0].device() != cpu) {
     return compile([&, sweep](const Tensor& input, const Tensor& target) {
       const Snapshot before(written_by(model, optimizer));
-      Tensor value = sweep(input, target);
+      Tensor value = loss_if_sound(sweep(input, target), optimizer);
       optimizer.step();
-      before.restore_unless(reshape(abs(detach(value)) < HUGE_VAL, {}));
+      before.restore_unless(abs(value) < HUGE_VAL);
       return value;
     });
   }
   return maybe_compiled([&optimizer, sweep, turn](const Tensor& input, const Tensor& target) {
     Tensor value = sweep(input, target);
-    require_finite_loss(value, turn);
+    throw_unless_finite(loss_if_sound(value, optimizer), turn);
     optimizer.step();
     return value;
   });
@@ -117,9 +132,9 @@ nn::Objective training_step(const nn::Module& model, const nn::Optimizer& optimi
     const Snapshot before(buffers);  // which an eager forward pass writes before there is a loss
     try {
       return step(input, target);
-    } catch (const LossNotFinite& failure) {
+    } catch (const NotFinite& failure) {
       before.restore();
-      return Tensor(failure.loss);
+      return Tensor(failure.value);
     }
   };
 }

@@ -8,6 +8,7 @@
 
 #include "io/checkpoint_format.hpp"
 #include "io/restoration.hpp"
+#include "io/training_state.hpp"
 #include "saved_values.hpp"
 
 namespace gradus::nn {
@@ -59,7 +60,8 @@ class Inventory {
   }
 
   void add(const std::string& /*name*/, const Module* model) {
-    std::ranges::move(detail::leaves_of(*model, next_prefix("model")), std::back_inserter(leaves));
+    const std::string prefix = next_prefix("model");
+    for (const auto& [path, leaf] : model->named_state()) leaves.push_back({prefix + path, leaf});
   }
 
   void add(const std::string& /*name*/, const Optimizer* optimizer) {
@@ -113,35 +115,49 @@ class Inventory {
 void save_checkpoint(const TrainingState& state, const std::filesystem::path& path,
                      const Metadata& metadata, Location where) {
   const extend::Call call("save_checkpoint", where);
-  const Inventory inventory(state);
-  TensorMap tensors;
-  for (const auto& [name, leaf] : inventory.leaves) tensors.emplace(name, leaf);
-  for (const auto& [name, leaf] : inventory.optimizer_buffers) tensors.emplace(name, leaf);
-  for (const auto& [prefix, resumable] : inventory.resumables) {
-    for (const auto& [name, value] : resumable.save()) tensors.emplace(prefix + name, value);
-  }
   Metadata marked = metadata;
   marked[detail::checkpoint_key] = std::string(detail::checkpoint_version);
-  save_safetensors(tensors, path, marked);
+  save_safetensors(detail::tensors_of(state), path, marked);
 }
 
 LoadResult load_checkpoint(const TrainingState& state, const std::filesystem::path& path,
                            LoadOptions options, Location where) {
   const extend::Call call("load_checkpoint", where);
-  const Inventory inventory(state);
   Metadata metadata;
-  detail::Restoration restoration(load_safetensors(path, metadata));
+  TensorMap saved = load_safetensors(path, metadata);
   if (!detail::take_checkpoint_mark(metadata, path)) {
     extend::fail("\"{}\" is not a checkpoint. Load a model's weights with nn::load", path.string());
   }
-  restoration.match(inventory.leaves);
-  // An optimizer's buffers follow their parameters to f64 only at the next step.
-  restoration.match(inventory.optimizer_buffers, /*may_widen=*/true);
-  for (const auto& [prefix, resumable] : inventory.resumables) restoration.match(prefix, resumable);
-  LoadResult result =
-      restoration.finish(fmt::format("\"{}\" does not fit this run", path.string()), options);
+  LoadResult result = detail::restore_state(
+      state, std::move(saved), fmt::format("\"{}\" does not fit this run", path.string()), options);
   result.metadata = std::move(metadata);
   return result;
 }
 
 }  // namespace gradus::nn
+
+namespace gradus::detail {
+
+TensorMap tensors_of(const nn::TrainingState& state) {
+  const nn::Inventory inventory(state);
+  TensorMap tensors;
+  for (const auto& [name, leaf] : inventory.leaves) tensors.emplace(name, detach(leaf));
+  for (const auto& [name, leaf] : inventory.optimizer_buffers) tensors.emplace(name, detach(leaf));
+  for (const auto& [prefix, resumable] : inventory.resumables) {
+    for (const auto& [name, value] : resumable.save()) tensors.emplace(prefix + name, value);
+  }
+  return tensors;
+}
+
+nn::LoadResult restore_state(const nn::TrainingState& state, TensorMap saved,
+                             std::string_view heading, nn::LoadOptions options) {
+  const nn::Inventory inventory(state);
+  Restoration restoration(std::move(saved));
+  restoration.match(inventory.leaves);
+  // An optimizer's buffers follow their parameters to f64 only at the next step.
+  restoration.match(inventory.optimizer_buffers, /*may_widen=*/true);
+  for (const auto& [prefix, resumable] : inventory.resumables) restoration.match(prefix, resumable);
+  return restoration.finish(heading, options);
+}
+
+}  // namespace gradus::detail

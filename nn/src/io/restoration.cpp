@@ -12,19 +12,6 @@
 
 namespace gradus::detail {
 
-std::vector<nn::NamedTensor> leaves_of(const nn::Module& model, const std::string& prefix) {
-  std::vector<nn::NamedTensor> leaves;
-  for (const auto& members : {model.named_parameters(), model.named_buffers()}) {
-    for (const auto& [name, leaf] : members) {
-      if (name.find('.') == std::string::npos) leaves.push_back({prefix + name, leaf});
-    }
-  }
-  for (const auto& [name, child] : model.named_children()) {
-    std::ranges::move(leaves_of(*child, prefix + name + '.'), std::back_inserter(leaves));
-  }
-  return leaves;
-}
-
 void Restoration::match(std::span<const nn::NamedTensor> leaves, bool may_widen) {
   std::unordered_map<const void*, nn::NamedTensor> found;  // by leaf
   for (const auto& [name, leaf] : leaves) {

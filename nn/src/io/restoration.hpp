@@ -10,9 +10,6 @@
 
 namespace gradus::detail {
 
-// The parameters and the buffers of `model` under all of their names, each after `prefix`.
-std::vector<nn::NamedTensor> leaves_of(const nn::Module& model, const std::string& prefix = "");
-
 class Restoration {
  public:
   explicit Restoration(TensorMap saved) : saved_(std::move(saved)) {}

@@ -11,7 +11,7 @@ namespace {
 LoadResult restore_model(const Module& model, TensorMap values, LoadOptions options,
                          std::string_view source) {
   detail::Restoration restoration(std::move(values));
-  restoration.match(detail::leaves_of(model));
+  restoration.match(model.named_state());
   return restoration.finish(fmt::format("{} does not fit the model", source), options);
 }
 
@@ -19,7 +19,7 @@ LoadResult restore_model(const Module& model, TensorMap values, LoadOptions opti
 
 TensorMap state_dict(const Module& model) {
   TensorMap values;
-  for (const auto& [name, leaf] : detail::leaves_of(model)) values.emplace(name, detach(leaf));
+  for (const auto& [name, leaf] : model.named_state()) values.emplace(name, detach(leaf));
   return values;
 }
 

@@ -120,6 +120,13 @@ std::vector<NamedTensor> Module::named_parameters() const {
 
 std::vector<NamedTensor> Module::named_buffers() const { return state_->distinct(&State::buffers); }
 
+std::vector<NamedTensor> Module::named_state() const {
+  std::vector<NamedTensor> found;
+  state_->collect(&State::parameters, "", found);
+  state_->collect(&State::buffers, "", found);
+  return found;
+}
+
 const std::vector<NamedModule>& Module::named_children() const { return state_->children; }
 
 std::vector<Tensor> Module::parameters() const {
@@ -156,15 +163,12 @@ void Module::to(DType dtype, Location where) const {
 
 void Module::to(Device device, Location where) const {
   const extend::Call call("to", where);
-  std::vector<NamedTensor> members = named_parameters();
-  std::ranges::copy(named_buffers(), std::back_inserter(members));
+  const std::vector<NamedTensor> members = named_state();
   // A move that runs out of memory half-way is undone, so that the model is never in two places.
   std::vector<Device> origins;
+  for (const NamedTensor& member : members) origins.push_back(member.tensor.device());
   try {
-    for (const NamedTensor& member : members) {
-      origins.push_back(member.tensor.device());
-      extend::convert_in_place(member.tensor, device);
-    }
+    for (const NamedTensor& member : members) extend::convert_in_place(member.tensor, device);
   } catch (const Error&) {
     for (std::size_t i = 0; i < origins.size(); ++i)
       extend::convert_in_place(members[i].tensor, origins[i]);

@@ -35,6 +35,11 @@ Adam::Adam(const ParameterGroups& parameters, AdamOptions options, Location wher
   }
 }
 
+std::vector<double> Adam::hyperparameters() const {
+  return {options_.betas.first, options_.betas.second, options_.eps, options_.amsgrad ? 1.0 : 0.0,
+          options_.decoupled_weight_decay ? 1.0 : 0.0};
+}
+
 void Adam::update(std::size_t index, const Tensor& parameter, const Tensor& lr) const {
   const auto& [steps, mean, mean_square, largest] = histories_[index];
   const auto [beta1, beta2] = options_.betas;

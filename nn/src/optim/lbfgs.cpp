@@ -220,6 +220,15 @@ std::optional<Resumable> LBFGS::history() const {
   return Resumable{[memory = memory_, size] { return memory->saved(size); }, prepare};
 }
 
+std::vector<double> LBFGS::hyperparameters() const {
+  return {static_cast<double>(options_.max_iter),
+          static_cast<double>(options_.max_eval.value_or(0)),
+          options_.tolerance_grad,
+          options_.tolerance_change,
+          static_cast<double>(options_.history_size),
+          static_cast<double>(options_.line_search_fn)};
+}
+
 void LBFGS::update(std::size_t /*index*/, const Tensor& /*parameter*/, const Tensor& /*lr*/) const {
   extend::fail("it evaluates the loss several times in a step, so call step(closure)");
 }

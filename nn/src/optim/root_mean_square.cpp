@@ -23,6 +23,10 @@ Adagrad::Adagrad(const ParameterGroups& parameters, AdagradOptions options, Loca
   }
 }
 
+std::vector<double> Adagrad::hyperparameters() const {
+  return {options_.lr_decay, options_.initial_accumulator_value, options_.eps};
+}
+
 void Adagrad::update(std::size_t index, const Tensor& parameter, const Tensor& lr) const {
   const auto& [steps, sum] = histories_[index];
   const Tensor gradient = detail::penalised_gradient(parameter, weight_decay(index));
@@ -47,6 +51,10 @@ RMSprop::RMSprop(const ParameterGroups& parameters, RMSpropOptions options, Loca
                           .mean = moment("grad_avg", options.centered),
                           .velocity = moment("momentum_buffer", options.momentum != 0)});
   }
+}
+
+std::vector<double> RMSprop::hyperparameters() const {
+  return {options_.alpha, options_.eps, options_.momentum, options_.centered ? 1.0 : 0.0};
 }
 
 void RMSprop::update(std::size_t index, const Tensor& parameter, const Tensor& lr) const {

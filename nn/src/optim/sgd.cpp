@@ -24,6 +24,10 @@ SGD::SGD(const ParameterGroups& parameters, SGDOptions options, Location where)
   }
 }
 
+std::vector<double> SGD::hyperparameters() const {
+  return {options_.momentum, options_.dampening, options_.nesterov ? 1.0 : 0.0};
+}
+
 void SGD::update(std::size_t index, const Tensor& parameter, const Tensor& lr) const {
   Tensor direction = detail::penalised_gradient(parameter, weight_decay(index));
   if (options_.momentum != 0) {

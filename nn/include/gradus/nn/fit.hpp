@@ -62,8 +62,8 @@ struct History {
 ///     auto loss = [&](auto input, auto target) { return nn::mse_loss(model(input), target); };
 ///     nn::fit(model, optimizer, loss, {x, y});
 ///
-/// The model is in training mode meanwhile, and gets its own modes back. A loss that is not finite
-/// is an error, and its step is not taken.
+/// The model is in training mode meanwhile, and gets its own modes back. A loss or a gradient that
+/// is not finite is an error, and its step is not taken.
 History fit(const Module& model, const Optimizer& optimizer, const Objective& loss,
             const Batch& data, const FitOptions& options = {},
             Location where = Location::current());

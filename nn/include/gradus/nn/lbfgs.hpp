@@ -36,6 +36,7 @@ class LBFGS : public Optimizer {
   Tensor step(const std::function<Tensor()>& closure, Location where = Location::current()) const;
 
   [[nodiscard]] std::optional<Resumable> history() const override;
+  [[nodiscard]] std::vector<double> hyperparameters() const override;
 
  private:
   struct Memory;

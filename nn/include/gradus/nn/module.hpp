@@ -131,6 +131,9 @@ class Module {
   /// The buffers, in the same order.
   [[nodiscard]] std::vector<NamedTensor> named_buffers() const;
 
+  /// The parameters and then the buffers, a tied one under each of its names.
+  [[nodiscard]] std::vector<NamedTensor> named_state() const;
+
   /// The direct children, in the order of their registration.
   [[nodiscard]] const std::vector<NamedModule>& named_children() const;
 

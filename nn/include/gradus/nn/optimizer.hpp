@@ -75,6 +75,14 @@ class Optimizer {
   /// For a checkpoint: whatever else it remembers, which has no fixed size and so is no buffer.
   [[nodiscard]] virtual std::optional<Resumable> history() const { return {}; }
 
+  /// The weight decay of the group of parameter `index`.
+  [[nodiscard]] double weight_decay(std::size_t index) const {
+    return settings_.at(index).weight_decay;
+  }
+
+  /// Its other options as numbers. `fit` refuses to resume a run in which they differed.
+  [[nodiscard]] virtual std::vector<double> hyperparameters() const { return {}; }
+
  protected:
   /// `name` is a string literal, for error messages. Without a `weight_decay`, no group may have
   /// one.
@@ -88,11 +96,6 @@ class Optimizer {
   /// For the constructor: registers a buffer that belongs to parameter `index`, and returns it.
   Tensor buffer(std::size_t index, std::string_view name, const Tensor& value,
                 Location where = Location::current());
-
-  /// The weight decay of the group of parameter `index`.
-  [[nodiscard]] double weight_decay(std::size_t index) const {
-    return settings_[index].weight_decay;
-  }
 
   /// The rule for parameter `index`, run under `NoGrad`. `lr` is a scalar of the parameter's dtype.
   /// It is compiled, so it must be written in Tensor ops, with whatever changes in a `buffer`.

@@ -23,6 +23,8 @@ class SGD : public Optimizer {
   explicit SGD(const ParameterGroups& parameters, SGDOptions options = {},
                Location where = Location::current());
 
+  [[nodiscard]] std::vector<double> hyperparameters() const override;
+
  private:
   void update(std::size_t index, const Tensor& parameter, const Tensor& lr) const override;
 
@@ -47,6 +49,8 @@ class Adam : public Optimizer {
  public:
   explicit Adam(const ParameterGroups& parameters, AdamOptions options = {},
                 Location where = Location::current());
+
+  [[nodiscard]] std::vector<double> hyperparameters() const override;
 
  private:
   struct History {
@@ -91,6 +95,8 @@ class RMSprop : public Optimizer {
   explicit RMSprop(const ParameterGroups& parameters, RMSpropOptions options = {},
                    Location where = Location::current());
 
+  [[nodiscard]] std::vector<double> hyperparameters() const override;
+
  private:
   struct History {
     Tensor mean_square, mean, velocity;  // the last two only if they are used
@@ -116,6 +122,8 @@ class Adagrad : public Optimizer {
  public:
   explicit Adagrad(const ParameterGroups& parameters, AdagradOptions options = {},
                    Location where = Location::current());
+
+  [[nodiscard]] std::vector<double> hyperparameters() const override;
 
  private:
   struct History {
