@@ -13,6 +13,12 @@ target_include_directories(layer_conformance PRIVATE .)
 target_compile_options(layer_conformance PRIVATE -O0)
 set_target_properties(layer_conformance PROPERTIES UNITY_BUILD ON) # they share nearly every header
 
+# The same, timed. time_layers.py says how to run it.
+gradus_add_program(time_layers time_layers.cpp layers/dense.cpp layers/losses.cpp layers/optimizers.cpp)
+target_include_directories(time_layers PRIVATE .)
+target_compile_options(time_layers PRIVATE -O0)
+set_target_properties(time_layers PROPERTIES UNITY_BUILD ON)
+
 # The same for files, which conform_files.py runs.
 gradus_add_program(file_conformance files.cpp)
 target_compile_options(file_conformance PRIVATE -O0)

@@ -61,7 +61,20 @@ inline Subject function(const std::function<Tensor(const Tensors&)>& f) {
 /// Subjects by name. They are made afresh for each dtype, which is then the default.
 using Subjects = std::map<std::string, Subject>;
 
+inline std::vector<Subjects (*)()> makers;
+
 /// Adds the subjects that `make` returns. Call it to initialise a constant at namespace scope.
-bool register_subjects(Subjects (*make)());
+inline bool register_subjects(Subjects (*make)()) {
+  makers.push_back(make);
+  return true;
+}
+
+inline Subject make_subject(const std::string& name) {
+  for (const auto make : makers) {
+    const Subjects subjects = make();
+    if (subjects.contains(name)) return subjects.at(name);
+  }
+  throw Error("no subject is named " + name);
+}
 
 }  // namespace conformance

@@ -12,19 +12,6 @@
 namespace conformance {
 namespace {
 
-std::vector<Subjects (*)()>& makers() {
-  static std::vector<Subjects (*)()> all;
-  return all;
-}
-
-Subject make_subject(const std::string& name) {
-  for (const auto make : makers()) {
-    const Subjects subjects = make();
-    if (subjects.contains(name)) return subjects.at(name);
-  }
-  throw Error("no subject has this name");
-}
-
 // Assigns the values by name, and returns the tensors that took them.
 Tensors load(const nn::Module& module, const std::vector<std::string>& names,
              const Tensors& values) {
@@ -81,11 +68,6 @@ std::string answer(const Subject& subject, bool compiled, Tensors state, const T
 }
 
 }  // namespace
-
-bool register_subjects(Subjects (*make)()) {
-  makers().push_back(make);
-  return true;
-}
 
 }  // namespace conformance
 
