@@ -52,6 +52,39 @@ TEST_CASE("each activation computes its formula") {
   CHECK(equal(nn::heaviside(tensor({0})), {0}));
 }
 
+TEST_CASE("a large tensor, which takes one pass, gets the values and derivatives of a small one") {
+  const Tensor few = tensor({{-infinity, -3, -1, 0}, {0.5, 1, 2, 30}}, f64);
+  const auto repeated = [](const Tensor& t) {
+    return reshape(expand(t, {1 << 14, 2, 4}), {1 << 15, 4});
+  };
+  using Layer = std::function<Tensor(const Tensor&)>;
+  const auto check = [&](const Layer& layer, const Tensor& values) {
+    const auto results = [&](const Tensor& at) {
+      const Tensor x = variable(at), y = layer(x), slope = grad(sum(y), x);
+      sum(layer(x)).backward();
+      const Tensor ahead = jvp(layer, at, ones_like(at)).second;
+      const Tensor compiled = compile(grad([&](const Tensor& t) { return sum(layer(t)); }))(at);
+      return slice(stack({y, x.grad(), grad(sum(slope + x * x), x), ahead, compiled}), 1, -2,
+                   at.shape()[0]);
+    };
+    CHECK(near(results(repeated(values)), results(values)));
+  };
+  check(nn::LeakyReLU(0.2), few);
+  check(nn::Hardtanh(), few);
+  check(nn::GELU(), few);
+  const Tensor finite = maximum(few, -5);
+  const auto none = nn::Reduction::none;
+  check([&](const Tensor& x) { return nn::huber_loss(x, ones_like(x), {.reduction = none}); },
+        finite);
+  check([&](const Tensor& x) { return nn::mse_loss(x, sin(x), {.reduction = none}); }, finite);
+  const nn::BatchNorm1d norm(4);
+  shaken(norm, {});
+  norm(finite);
+  norm.eval();
+  norm.requires_grad(false);
+  check(norm, finite);
+}
+
 TEST_CASE("layers that work along an axis, and the residual wrapper") {
   const Tensor x = drawn({2, 4, 3});
   const nn::PReLU prelu(4);

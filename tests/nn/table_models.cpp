@@ -295,6 +295,13 @@ TEST_CASE("table models of version 1 give the answers that they always gave") {
   CHECK(training.history().loss.at(2) < training.history().loss[0]);
 }
 
+// NumPy and Python's datetime gave these in the same way.
+TEST_CASE("a table model of version 2 gives the answers that it always gave") {
+  const Table rows({Column::of_text("when", {"2022-03-05 14:30", "2021-11-17", ""})});
+  const Table sales = nn::TableModel::load(saved_models / "dates_2.safetensors").predict(rows);
+  CHECK(near(sales.to_tensor({"prediction"}), {158.95066, 103.84700, 130.45365}, 1e-5));
+}
+
 TEST_CASE("a damaged table model names what is wrong") {
   const auto load_with = [](const std::string& key, const char* value) {
     Metadata metadata;

@@ -35,7 +35,7 @@ def resized(x: Tensor, width: int) -> Tensor:
     shape = [width if size in (4, 5) else 1 for size in x.shape]
     if not x.is_floating_point():
         return torch.randint(width, shape)
-    return x.detach().flatten()[torch.randint(x.numel(), shape)].requires_grad_(x.requires_grad)
+    return x.detach().flatten()[torch.randint(x.numel(), shape)]
 
 
 def twins(c: int, batch: int, side: int) -> Iterator[Twin]:
@@ -84,8 +84,9 @@ def twins(c: int, batch: int, side: int) -> Iterator[Twin]:
     for twin in dense.twins():
         if twin.name == "PReLU" or not list(twin.module.parameters()):
             yield replace(twin, inputs=[rows])
-    for twin in losses.reduced_by("mean"):
-        yield replace(twin, inputs=[resized(x, wide) for x in twin.inputs])
+    for twin in losses.twins():
+        if twin.name.endswith(":mean"):  # with a gradient by the input alone, as in training
+            yield replace(twin, inputs=[resized(x, wide).requires_grad_(i == 0) for i, x in enumerate(twin.inputs)])
     for twin in optimizers.twins():
         if not twin.name.startswith("LBFGS"):  # how much it does in a step depends on the loss
             yield replace(twin, inputs=[rows, tracked(wide)])

@@ -47,14 +47,12 @@ std::vector<nn::NamedTensor> written_by(const nn::Module& model, const nn::Optim
 }
 
 // The loss in f64 if every gradient is finite, and otherwise a number that is not. A sum is the
-// cheapest look at every element, and summing rows first lets each thread read its own.
+// cheapest look at every element.
 Tensor loss_if_sound(const Tensor& loss, const nn::Optimizer& optimizer) {
   const NoGrad no_grad;
   Tensor total = tensor(0, f64);
   for (const Tensor& each : optimizer.parameters()) {
-    if (!each.requires_grad() || !each.has_grad()) continue;
-    const Tensor gradient = each.grad();
-    total = total + sum(gradient.rank() < 2 ? gradient : sum(flatten(gradient, 1), 1)).to(f64);
+    if (each.requires_grad() && each.has_grad()) total = total + sum(each.grad()).to(f64);
   }
   const Tensor value = reshape(loss, {}).to(f64);
   return where(isfinite(value) & ~isfinite(total), total, value);
@@ -65,8 +63,8 @@ struct NotFinite {
 };
 
 // As an exchange, this check runs in every replay, and before its first write.
-void throw_unless_finite(const Tensor& number, const Tensor& turn) {
-  extend::exchange(number, turn, [](auto bytes, auto result) {
+Tensor throw_unless_finite(const Tensor& number, const Tensor& turn) {
+  return extend::exchange(number, turn, [](auto bytes, auto result) {
     double value = 0;
     std::memcpy(&value, bytes.data(), sizeof value);
     if (!std::isfinite(value)) throw NotFinite{value};
@@ -105,7 +103,9 @@ nn::Objective throwing_step(const nn::Module& model, const nn::Optimizer& optimi
   }
   return maybe_compiled([&optimizer, sweep, turn](const Tensor& input, const Tensor& target) {
     Tensor value = sweep(input, target);
-    throw_unless_finite(loss_if_sound(value, optimizer), turn);
+    const Tensor zero = 0 * throw_unless_finite(loss_if_sound(value, optimizer), turn);
+    // An update that waits for the check may go over the old weights, and not into new memory.
+    for (const auto& rate : optimizer.rates()) rate.current.assign(rate.current + zero);
     optimizer.step();
     return value;
   });

@@ -8,9 +8,12 @@
 #include <numbers>
 
 #include "checks.hpp"
+#include "one_pass.hpp"
 
 namespace gradus::nn {
 namespace {
+
+using detail::in_one_pass;
 
 Tensor leaking(const Tensor& x, const Operand& slope) {
   return where(x > 0, x, extend::chain_product(slope, x));
@@ -18,6 +21,34 @@ Tensor leaking(const Tensor& x, const Operand& slope) {
 
 // A gate that is shut gives 0, even at x = -inf.
 Tensor gated(const Tensor& x, const Tensor& gate) { return extend::chain_product(x, gate); }
+
+Tensor saturating(const Tensor& x, const Operand& alpha) {
+  return where(x > 0, x, alpha * expm1(x));
+}
+
+// The fixed point of Klambauer and others, "Self-Normalizing Neural Networks".
+Tensor self_normalizing(const Tensor& x) {
+  constexpr double alpha = 1.6732632423543772848, scale = 1.0507009873554804934;
+  return scale * saturating(x, alpha);
+}
+
+// Unlike 1 + erf and 1 + tanh, these two forms do not cancel at a negative x.
+Tensor exact_gelu(const Tensor& x) { return gated(x, 0.5 * erfc(x * (-1 / std::numbers::sqrt2))); }
+
+Tensor tanh_gelu(const Tensor& x) {
+  using std::numbers::inv_sqrtpi, std::numbers::sqrt2;
+  return gated(x, sigmoid(2 * sqrt2 * inv_sqrtpi * (x * (1 + 0.044715 * square(x)))));
+}
+
+Tensor sigmoid_gated(const Tensor& x) { return gated(x, sigmoid(x)); }
+
+Tensor bounded(const Tensor& x, const Operand& low, const Operand& high) {
+  return where(x <= low, low, where(x >= high, high, x));
+}
+
+Tensor sharpened_softplus(const Tensor& x, const Operand& beta) {
+  return softplus(beta * x) / beta;
+}
 
 void require_ordered_bounds(double min_val, double max_val) {
   const bool ordered = min_val <= max_val;
@@ -28,32 +59,28 @@ void require_ordered_bounds(double min_val, double max_val) {
 
 Tensor leaky_relu(const Tensor& x, double negative_slope, Location where) {
   const extend::Call call("leaky_relu", where);
-  return leaking(x, negative_slope);
+  return in_one_pass<leaking>("leaky_relu", x, negative_slope);
 }
 
 Tensor elu(const Tensor& x, double alpha, Location where) {
   const extend::Call call("elu", where);
-  return gradus::where(x > 0, x, alpha * expm1(x));
+  return in_one_pass<saturating>("elu", x, alpha);
 }
 
 Tensor selu(const Tensor& x, Location where) {
   const extend::Call call("selu", where);
-  // The fixed point of Klambauer and others, "Self-Normalizing Neural Networks".
-  constexpr double alpha = 1.6732632423543772848, scale = 1.0507009873554804934;
-  return scale * elu(x, alpha);
+  return in_one_pass<self_normalizing>("selu", x);
 }
 
 Tensor gelu(const Tensor& x, GELUOptions options, Location where) {
   const extend::Call call("gelu", where);
-  using std::numbers::inv_sqrtpi, std::numbers::sqrt2;
-  // Unlike 1 + erf and 1 + tanh, these forms do not cancel at a negative x.
-  if (options.approximate == Approximate::none) return gated(x, 0.5 * erfc(x * (-1 / sqrt2)));
-  return gated(x, sigmoid(2 * sqrt2 * inv_sqrtpi * (x * (1 + 0.044715 * square(x)))));
+  return options.approximate == Approximate::none ? in_one_pass<exact_gelu>("gelu", x)
+                                                  : in_one_pass<tanh_gelu>("gelu", x);
 }
 
 Tensor silu(const Tensor& x, Location where) {
   const extend::Call call("silu", where);
-  return gated(x, sigmoid(x));
+  return in_one_pass<sigmoid_gated>("silu", x);
 }
 
 Tensor mish(const Tensor& x, Location where) {
@@ -64,7 +91,7 @@ Tensor mish(const Tensor& x, Location where) {
 Tensor hardtanh(const Tensor& x, double min_val, double max_val, Location where) {
   const extend::Call call("hardtanh", where);
   require_ordered_bounds(min_val, max_val);
-  return gradus::where(x <= min_val, min_val, gradus::where(x >= max_val, max_val, x));
+  return in_one_pass<bounded>("hardtanh", x, min_val, max_val);
 }
 
 Tensor heaviside(const Tensor& x, Location where) {
@@ -147,7 +174,7 @@ Softplus::Softplus(double beta, Location where) : beta_(beta) {
 
 Tensor Softplus::forward(const Tensor& x) const {
   const extend::Call call("Softplus");
-  return beta_ == 1 ? softplus(x) : softplus(beta_ * x) / beta_;
+  return beta_ == 1 ? softplus(x) : in_one_pass<sharpened_softplus>("Softplus", x, beta_);
 }
 
 std::string Softplus::describe() const { return fmt::format("Softplus({})", beta_); }
@@ -178,13 +205,13 @@ PReLU::PReLU(Integer num_parameters, PReLUOptions options, Location where) {
 Tensor PReLU::forward(const Tensor& x) const {
   const extend::Call call("PReLU");
   const std::int64_t channels = weight.numel();
-  if (channels == 1) return leaking(x, reshape(weight, {}));
+  if (channels == 1) return in_one_pass<leaking>("PReLU", x, reshape(weight, {}));
   if (x.rank() < 2 || x.shape()[1] != channels) {
     extend::fail("the input must have the shape [n, {}, ...], but has {}", channels, x.shape());
   }
   Shape column{channels};
   while (column.rank() < x.rank() - 1) column.push_back(1);
-  return leaking(x, reshape(weight, column));
+  return in_one_pass<leaking>("PReLU", x, reshape(weight, column));
 }
 
 std::string PReLU::describe() const { return fmt::format("PReLU({})", weight.numel()); }

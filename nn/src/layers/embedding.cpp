@@ -33,7 +33,8 @@ Tensor Embedding::forward(const Tensor& tokens) const {
   }
   const Tensor list = flatten(tokens.dtype() == i64 ? tokens : tokens.to(i64));
   Tensor vectors = index_select(weight, 0, list);
-  if (padding_) vectors = where(unsqueeze(list == *padding_, 1), detach(vectors), vectors);
+  if (padding_ && vectors.requires_grad())
+    vectors = where(unsqueeze(list == *padding_, 1), detach(vectors), vectors);
   Shape shape = tokens.shape();
   shape.push_back(weight.shape()[1]);
   return reshape(vectors, shape);

@@ -40,7 +40,9 @@ void Module::State::require_new_name(std::string_view name) const {
 
 void Module::State::add_parent(Parent parent) {
   const std::scoped_lock lock(parents_mutex_);
-  std::erase_if(parents_, [](const Parent& old) { return old.state.expired(); });
+  if (parents_.size() == parents_.capacity()) {
+    std::erase_if(parents_, [](const Parent& old) { return old.state.expired(); });
+  }
   parents_.push_back(std::move(parent));
 }
 
@@ -49,8 +51,20 @@ std::vector<Module::State::Parent> Module::State::parents() const {
   return parents_;
 }
 
+bool Module::State::is_within(const State& ancestor, std::vector<std::string>* names) const {
+  if (this == &ancestor) return true;
+  const std::scoped_lock lock(parents_mutex_);
+  for (const Parent& parent : parents_) {
+    const auto holder = parent.state.lock();
+    if (!holder || !holder->is_within(ancestor, names)) continue;
+    if (names != nullptr) names->push_back(parent.name);
+    return true;
+  }
+  return false;
+}
+
 bool Module::State::shares_a_model_with(const State& wanted) const {
-  return contains(wanted) || std::ranges::any_of(parents(), [&](const Parent& parent) {
+  return wanted.is_within(*this) || std::ranges::any_of(parents(), [&](const Parent& parent) {
            const auto holder = parent.state.lock();
            return holder && holder->shares_a_model_with(wanted);
          });
@@ -87,7 +101,7 @@ void Module::add_child(std::string_view name, const AnyModule& added, ChildOptio
   const extend::Call call("child", added.where);
   state_->require_new_name(name);
   State& tree = *added.module->state_;
-  if (tree.contains(*state_)) extend::fail("\"{}\" would make this module its own child", name);
+  if (state_->is_within(tree)) extend::fail("\"{}\" would make this module its own child", name);
 
   const auto is_repeat = [&](const State& state) {
     return !(state.parameters.empty() && state.buffers.empty()) &&
@@ -104,9 +118,10 @@ void Module::add_child(std::string_view name, const AnyModule& added, ChildOptio
   tree.add_parent({state_, std::string(name), options.tied});
 
   // Pictures and reports can then tell "0.weight" from "2.weight".
-  if (options.tied) return;
+  const std::vector<NamedTensor> parameters = added.module->named_parameters();
+  if (options.tied || parameters.empty()) return;
   const std::string prefix = tree.path_prefix();
-  for (const auto& [path, tensor] : added.module->named_parameters()) tensor.named(prefix + path);
+  for (const auto& [path, tensor] : parameters) tensor.named(prefix + path);
 }
 
 void Module::add_member(std::string_view name, const AnyModule& added, ChildOptions options) {

@@ -53,7 +53,8 @@ Tensor Module::call_child(const NamedModule& callee, const Tensor& x) {
 
 void Module::locate_and_run(Location where, const std::function<Tensor()>& body) const {
   const extend::Call call("forward", where);
-  const bool registered = running != nullptr && running->state_->contains(*state_);
+  std::vector<std::string> path;
+  const bool registered = running != nullptr && state_->is_within(*running->state_, &path);
   if (running != nullptr && !registered && would_learn(*this)) {
     extend::fail(
         "{} is called by {} but is not among its descendants, so it would never be trained. "
@@ -62,16 +63,15 @@ void Module::locate_and_run(Location where, const std::function<Tensor()>& body)
   }
 
   // Opens a scope for each step on the way down from the caller, such as "blocks" and then "0".
-  const auto descend = [&](const auto& self, const State& from) -> void {
-    for (const auto& [name, module] : from.children) {
-      if (!module->state_->contains(*state_)) continue;
-      const extend::Scope scope(name);
-      return self(self, *module->state_);
+  const auto descend = [&](const auto& self, std::size_t depth) -> void {
+    if (depth < path.size()) {
+      const extend::Scope scope(path[depth]);
+      return self(self, depth + 1);
     }
     const Running inside(*this);
     detail::OutputShapes::note(*this, body());
   };
-  descend(descend, registered ? *running->state_ : *state_);
+  descend(descend, 0);
 }
 
 }  // namespace gradus::nn

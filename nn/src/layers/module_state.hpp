@@ -40,9 +40,10 @@ struct Module::State {
            });
   }
 
-  [[nodiscard]] bool contains(const State& wanted) const {
-    return any([&](const State& state) { return &state == &wanted; });
-  }
+  // Whether this module is `ancestor` or one of its descendants. If so, `names` gets those on the
+  // way down. It looks upward, where there are few modules to try.
+  [[nodiscard]] bool is_within(const State& ancestor,
+                               std::vector<std::string>* names = nullptr) const;
 
   // Appends the parameters or the buffers of the whole tree, with `prefix` before their paths.
   void collect(Members members, const std::string& prefix, std::vector<NamedTensor>& found) const;

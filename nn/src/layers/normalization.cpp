@@ -6,12 +6,21 @@
 #include <gradus/reduce.hpp>
 
 #include "layers/settings.hpp"
+#include "one_pass.hpp"
 
 namespace gradus::nn {
 namespace {
 
 constexpr const char* batch_norm_name(int axes) {
   return axes == 1 ? "BatchNorm1d" : "BatchNorm2d";
+}
+
+Tensor scaled_and_shifted(const Tensor& x, const Tensor& scale, const Tensor& shift) {
+  return x * scale + shift;
+}
+
+Tensor recentred(const Tensor& x, const Tensor& centre, const Tensor& scale, const Tensor& shift) {
+  return scaled_and_shifted(x - centre, scale, shift);
 }
 
 }  // namespace
@@ -60,15 +69,23 @@ Tensor BatchNorm<axes>::forward(const Tensor& x) const {
         "input is {}. Use a larger batch{}",
         x.shape(), running_mean.defined() ? ", or eval()" : "");
   }
+  const auto scale_for = [&](const Tensor& variance) {
+    const Tensor scale = rsqrt(variance + options_.eps);
+    return reshape(weight.defined() ? scale * weight : scale, column);
+  };
   const Tensor centre = uses_batch ? mean(x, others) : running_mean;
+  if (!uses_batch && bias.defined()) {
+    return detail::in_one_pass<recentred>("batch_norm", x, reshape(centre, column),
+                                          scale_for(running_var), reshape(bias, column));
+  }
   const Tensor deviations = x - reshape(centre, column);
   const Tensor variance = uses_batch ? mean(square(deviations), others) : running_var;
   if (uses_batch && running_mean.defined()) {
     track(detach(centre), detach(variance) * count / (count - 1));
   }
-  const Tensor scale = rsqrt(variance + options_.eps);
-  if (!weight.defined()) return deviations * reshape(scale, column);
-  return deviations * reshape(scale * weight, column) + reshape(bias, column);
+  if (!bias.defined()) return deviations * scale_for(variance);
+  return detail::in_one_pass<scaled_and_shifted>("affine", deviations, scale_for(variance),
+                                                 reshape(bias, column));
 }
 
 template <int axes>
@@ -115,8 +132,8 @@ Tensor LayerNorm::forward(const Tensor& x) const {
   }
   Tensor y = axes == 1 ? extend::standardize(x, eps_)
                        : reshape(extend::standardize(flatten(x, -axes), eps_), shape);
-  if (weight.defined()) y = y * weight;
-  return bias.defined() ? y + bias : y;
+  if (bias.defined()) return detail::in_one_pass<scaled_and_shifted>("affine", y, weight, bias);
+  return weight.defined() ? y * weight : y;
 }
 
 std::string LayerNorm::describe() const {

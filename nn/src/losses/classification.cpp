@@ -6,6 +6,7 @@
 #include <gradus/pointwise.hpp>
 #include <gradus/rearrange.hpp>
 #include <gradus/reduce.hpp>
+#include <optional>
 
 #include "checks.hpp"
 #include "losses/reduction.hpp"
@@ -17,7 +18,7 @@ namespace {
 class ClassRows {
  public:
   ClassRows(const Tensor& input, const Tensor& target, const Tensor& weight,
-            bool takes_probabilities) {
+            std::optional<std::int64_t> ignored, bool takes_probabilities) {
     detail::require_floating("the input", input.dtype());
     const Shape shape = input.shape();
     if (shape.rank() == 0) extend::fail("the input is a scalar, with no axis of classes");
@@ -49,14 +50,18 @@ class ClassRows {
     } else {
       labels = target.rank() == 1 ? target : reshape(target, {places_.numel()});
       if (labels.dtype() != i64) labels = labels.to(i64);
+      if (ignored) counts_ = labels != *ignored;
     }
   }
 
-  // Each row's element of `t` [rows, classes] at its label, or 0 if that is `ignored`.
-  [[nodiscard]] Tensor at_labels(const Tensor& t, std::int64_t ignored) const {
-    const Tensor is_ignored = labels == ignored;
-    const Tensor picked = gather(t, 1, unsqueeze(where(is_ignored, 0, labels), 1));
-    return where(is_ignored, 0, squeeze(picked, 1));
+  // Each row's score at its label, or 0 if that is ignored.
+  [[nodiscard]] Tensor scores_at_labels() const {
+    return if_counted(squeeze(gather(scores, 1, unsqueeze(if_counted(labels), 1)), 1));
+  }
+
+  // `t` [rows], with 0 where the label is ignored.
+  [[nodiscard]] Tensor if_counted(const Tensor& t) const {
+    return counts_.defined() ? where(counts_, t, 0) : t;
   }
 
   // `t` [rows, classes] times the classes' weights.
@@ -64,22 +69,23 @@ class ClassRows {
     return weight_.defined() ? extend::chain_product(weight_, t) : t;
   }
 
-  // `losses` [rows] times their labels' weights.
-  [[nodiscard]] Tensor by_label(const Tensor& losses, std::int64_t ignored) const {
-    return weight_.defined() ? extend::chain_product(label_weights(ignored), losses) : losses;
-  }
-
   [[nodiscard]] Tensor reduce(const Tensor& losses, Reduction reduction) const {
     return detail::reduce_losses(places_.rank() == 1 ? losses : reshape(losses, places_),
                                  reduction);
   }
 
-  // The same, but in the mean each label counts by its weight, and the mean of none is 0.
+  // The weight of each row's label, or no tensor if the classes have none.
+  [[nodiscard]] Tensor label_weights() const {
+    if (!weight_.defined()) return {};
+    return if_counted(gather(weight_, 0, if_counted(labels)));
+  }
+
+  // `reduce`, but in the mean each label counts by its weight, and the mean of none is 0.
   [[nodiscard]] Tensor reduce(const Tensor& losses, Reduction reduction,
-                              std::int64_t ignored) const {
+                              const Tensor& weights) const {
     if (reduction != Reduction::mean) return reduce(losses, reduction);
-    if (!weight_.defined()) return sum(losses) / maximum(sum(labels != ignored), 1);
-    const Tensor total = sum(label_weights(ignored));
+    if (!weights.defined()) return sum(losses) / maximum(sum(counts_), 1);
+    const Tensor total = sum(weights);
     return sum(losses) / where(total == 0, 1, total);
   }
 
@@ -88,13 +94,14 @@ class ClassRows {
   Tensor labels;                 // [rows], where there are no probabilities
 
  private:
-  [[nodiscard]] Tensor label_weights(std::int64_t ignored) const {
-    return at_labels(expand(weight_, scores.shape()), ignored);
-  }
-
   Shape places_;  // the input's shape without its axis of classes
   Tensor weight_;
+  Tensor counts_;  // whether each label is other than the one to ignore, if there is such a one
 };
+
+Tensor weighted(const Tensor& weights, const Tensor& losses) {
+  return weights.defined() ? extend::chain_product(weights, losses) : losses;
+}
 
 }  // namespace
 
@@ -103,7 +110,7 @@ Tensor cross_entropy(const Tensor& logits, const Tensor& target, CrossEntropyOpt
   const extend::Call call("cross_entropy", where);
   const double smoothing = options.label_smoothing;
   detail::require_fraction("label_smoothing", smoothing);
-  const ClassRows rows(logits, target, options.weight, true);
+  const ClassRows rows(logits, target, options.weight, options.ignore_index, true);
   const double even_share = smoothing / static_cast<double>(rows.classes);
 
   if (rows.probabilities.defined()) {
@@ -114,23 +121,22 @@ Tensor cross_entropy(const Tensor& logits, const Tensor& target, CrossEntropyOpt
     return rows.reduce(-sum(terms, 1), options.reduction);
   }
 
-  const std::int64_t ignored = options.ignore_index;
-  Tensor losses =
-      rows.by_label(extend::softmax_cross_entropy(rows.scores, rows.labels, ignored), ignored);
+  Tensor losses = extend::softmax_cross_entropy(rows.scores, rows.labels, options.ignore_index);
+  const Tensor weights = rows.label_weights();
+  losses = weighted(weights, losses);
   if (smoothing > 0) {
     const Tensor every_class = -sum(rows.by_class(log_softmax(rows.scores, 1)), 1);
-    losses = extend::chain_product(1 - smoothing, losses) +
-             gradus::where(rows.labels == ignored, 0, even_share * every_class);
+    losses =
+        extend::chain_product(1 - smoothing, losses) + rows.if_counted(even_share * every_class);
   }
-  return rows.reduce(losses, options.reduction, ignored);
+  return rows.reduce(losses, options.reduction, weights);
 }
 
 Tensor nll_loss(const Tensor& input, const Tensor& target, NLLOptions options, Location where) {
   const extend::Call call("nll_loss", where);
-  const ClassRows rows(input, target, options.weight, false);
-  const std::int64_t ignored = options.ignore_index;
-  const Tensor losses = rows.by_label(-rows.at_labels(rows.scores, ignored), ignored);
-  return rows.reduce(losses, options.reduction, ignored);
+  const ClassRows rows(input, target, options.weight, options.ignore_index, false);
+  const Tensor losses = -rows.scores_at_labels(), weights = rows.label_weights();
+  return rows.reduce(weighted(weights, losses), options.reduction, weights);
 }
 
 Tensor multi_margin_loss(const Tensor& input, const Tensor& target, MultiMarginOptions options,
@@ -138,13 +144,13 @@ Tensor multi_margin_loss(const Tensor& input, const Tensor& target, MultiMarginO
   const extend::Call call("multi_margin_loss", where);
   if (options.p != 1 && options.p != 2) extend::fail("p must be 1 or 2, but is {}", options.p);
   detail::require_finite("margin", options.margin);
-  const ClassRows rows(input, target, options.weight, false);
+  const ClassRows rows(input, target, options.weight, std::nullopt, false);
   const Tensor label = unsqueeze(rows.labels, 1);
   const Tensor shortfall = relu(options.margin - gather(rows.scores, 1, label) + rows.scores);
   const Tensor hinges =
       gradus::where(label == arange(rows.classes).to(input.device()), 0, shortfall);
   const Tensor losses = mean(options.p == 1 ? hinges : square(hinges), 1);
-  return rows.reduce(rows.by_label(losses, /*ignored=*/rows.classes), options.reduction);
+  return rows.reduce(weighted(rows.label_weights(), losses), options.reduction);
 }
 
 }  // namespace gradus::nn

@@ -5,6 +5,8 @@
 #include <gradus/reduce.hpp>
 #include <unordered_set>
 
+#include "one_pass.hpp"
+
 namespace gradus::nn {
 namespace {
 
@@ -21,14 +23,17 @@ std::vector<Tensor> to_clip(std::vector<Tensor> parameters, const char* name, do
   return parameters;
 }
 
+// The squares of an exploding gradient would overflow f32, just when clipping matters.
+Tensor wide_square(const Tensor& x) { return square(x.to(f64)); }
+
 }  // namespace
 
 Tensor clip_grad_norm_(const std::vector<Tensor>& parameters, double max_norm, Location where) {
   const extend::Call call("clip_grad_norm_", where);
   const std::vector<Tensor> due = to_clip(parameters, "max_norm", max_norm);
-  // The squares of an exploding gradient would overflow f32, just when clipping matters.
   Tensor squares(0.0);
-  for (const Tensor& each : due) squares = squares + sum(square(each.grad().to(f64)));
+  for (const Tensor& each : due)
+    squares = squares + sum(detail::in_one_pass<wide_square>("square", each.grad()));
   Tensor length = sqrt(squares);
   const Tensor factor = minimum(max_norm / (length + 1e-6), 1);
   for (const Tensor& each : due) each.set_grad(each.grad() * factor.to(each.dtype()));
