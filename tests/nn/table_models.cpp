@@ -96,6 +96,16 @@ TEST_CASE("a table model learns amounts in their own units") {
   CHECK(std::abs(training.score().baseline) < 0.02);
 }
 
+TEST_CASE("a small table ends on all its rows for a hundred steps, however early its best epoch") {
+  manual_seed(1);
+  const Table noise(
+      {Column::of_numbers("x", randn({160}, f64).to_vector<double>()), animals(160).back()});
+  nn::TableTraining training(noise, "kind", {.layers = {{4}}});
+  training.finish();
+  REQUIRE(training.history().best_epoch < 48);
+  CHECK(contains(training.origin(), {"all rows for 25 epochs"}));  // of four batches
+}
+
 TEST_CASE("the task follows the target, unless it is given") {
   const Column grades = column_by("y", 60, [](int i) { return i % 5 * 1.0; });
   CHECK(contains(plan_for(grades, "y"),

@@ -141,6 +141,32 @@ TEST_CASE("cross-entropy against probabilities") {
   CHECK(near(grad(masked_loss, masked), {-0.5, 0.5, 0}));
 }
 
+TEST_CASE("the losses' hard cases hold in compiled steps, in forward mode and to second order") {
+  using Loss = std::function<Tensor(const Tensor&)>;
+  // The loss, and its slope and its curvature along the first element.
+  const auto check = [](const Loss& loss, const Tensor& at, const std::vector<double>& want) {
+    const Tensor along = reshape(arange(at.numel()) == 0, at.shape()).to(f64);
+    const auto all_three = [&](const Tensor& x) {
+      const auto [value, slope] = jvp(loss, x, along);
+      return stack({value, slope, sum(hvp(loss, x, along).second * along)});
+    };
+    CHECK(near(all_three(at), want));
+    CHECK(near(compile(all_three)(at), want));
+  };
+  check([](auto x) { return nn::cross_entropy(x, exact({1, 0, 0})); }, exact({2, 2, -infinity}),
+        {ln2, -0.5, 0.25});
+  check([](auto x) { return nn::cross_entropy(x, labels(0)); }, exact({2, 2, -infinity}),
+        {ln2, -0.5, 0.25});
+  check([](auto x) { return nn::cross_entropy(x, labels({-100})); }, exact({{1, 2}}), {0, 0, 0});
+  check([](auto x) { return std::exp(45) * nn::binary_cross_entropy_with_logits(x, exact(1)); },
+        exact(45), {1, -1, 1});
+
+  const auto fast = compile([](const Tensor& y) { return nn::cross_entropy(ones({2, 3}), y); });
+  CHECK(near(fast(labels({0, 2})), {std::log(3)}, 1e-6));
+  CHECK_ERROR(fast(labels({0, 3})), "row 1", "3");
+  CHECK_ERROR(fast(labels({-1, 0})), "row 0", "-1");
+}
+
 TEST_CASE("losses have first and second derivatives by both arguments") {
   manual_seed(2);
   const Tensor x = variable(0.1 + 0.8 * rand({3, 4}, f64)), y = variable(rand({3, 4}, f64));

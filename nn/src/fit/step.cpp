@@ -103,7 +103,7 @@ nn::Objective throwing_step(const nn::Module& model, const nn::Optimizer& optimi
   }
   return maybe_compiled([&optimizer, sweep, turn](const Tensor& input, const Tensor& target) {
     Tensor value = sweep(input, target);
-    const Tensor zero = 0 * throw_unless_finite(loss_if_sound(value, optimizer), turn);
+    const Tensor zero = 0 * throw_unless_finite(loss_if_sound(value, optimizer), turn).to(cpu);
     // An update that waits for the check may go over the old weights, and not into new memory.
     for (const auto& rate : optimizer.rates()) rate.current.assign(rate.current + zero);
     optimizer.step();

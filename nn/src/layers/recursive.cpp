@@ -9,7 +9,7 @@
 #include <gradus/rearrange.hpp>
 #include <gradus/reduce.hpp>
 
-#include "checks.hpp"
+#include "layers/settings.hpp"
 
 namespace gradus::nn {
 namespace {
@@ -43,9 +43,8 @@ Bilinear::Bilinear(Integer in1_features, Integer in2_features, Integer out_featu
   detail::require_at_least("in2_features", in2_features.value, 1);
   detail::require_at_least("out_features", out_features.value, 1);
   detail::require_floating("dtype", options.dtype);
-  const double bound = 1 / std::sqrt(static_cast<double>(in1_features.value));
   const auto random_parameter = [&](std::string_view name, const Shape& shape) {
-    return init::uniform_(parameter(name, zeros(shape, options.dtype)), -bound, bound);
+    return detail::start_uniform(parameter(name, zeros(shape, options.dtype)), in1_features.value);
   };
   weight = random_parameter("weight", {out_features, in1_features, in2_features});
   if (options.bias) bias = random_parameter("bias", {out_features});

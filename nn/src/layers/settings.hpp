@@ -42,7 +42,7 @@ inline std::string setting_text(std::string_view name, const Integers& setting,
 
 // Uniform within 1 / sqrt(fan) of zero, which is how most of PyTorch's parameters start.
 inline Tensor start_uniform(const Tensor& parameter, std::int64_t fan) {
-  const double bound = 1 / std::sqrt(static_cast<double>(fan));
+  const double bound = fan > 0 ? 1 / std::sqrt(static_cast<double>(fan)) : 0;
   return nn::init::uniform_(parameter, -bound, bound);
 }
 

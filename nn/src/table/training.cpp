@@ -186,7 +186,13 @@ bool TableRun::has_converged(const RunProgress& reached) const {
 }
 
 std::int64_t TableRun::final_epochs() const {
-  return recipe.ends_on_all_rows ? progress.history.best_epoch / 2 + 1 : 0;
+  if (!recipe.ends_on_all_rows) return 0;
+  // A few dozen held-out rows may favour, by chance, an epoch that has hardly begun to learn.
+  constexpr std::int64_t fewest_steps = 100;
+  const std::int64_t fewest =
+      std::min<std::int64_t>(fewest_steps / (std::ssize(study.training) / recipe.batch_size),
+                             std::ssize(progress.history.loss));
+  return std::max(progress.history.best_epoch / 2 + 1, fewest);
 }
 
 void TableRun::begin_final_epochs() {
