@@ -9,6 +9,7 @@ Its times include Python's share, which is most of them at the smallest size.
 """
 import argparse
 import functools
+import importlib
 import statistics
 import subprocess
 import sys
@@ -22,7 +23,6 @@ import numpy
 import torch
 from torch import Tensor, nn
 
-from layers import dense, losses, optimizers
 from time_ops import THREADS, least_us
 from twin import Twin, plain_descent, tracked
 from wire import DTYPES, as_list
@@ -81,6 +81,7 @@ def twins(c: int, batch: int, side: int) -> Iterator[Twin]:
     yield Twin("MultiheadAttention", heads, [steps], lambda x: heads(x, x, x, need_weights=False))
     yield Twin("MultiheadAttention/weights", heads, [steps], lambda x: heads(x, x, x))
 
+    dense, losses, optimizers = (importlib.import_module(f"layers.{x}") for x in ("dense", "losses", "optimizers"))
     for twin in dense.twins():
         if twin.name == "PReLU" or not list(twin.module.parameters()):
             yield replace(twin, inputs=[rows])
