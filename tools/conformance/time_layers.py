@@ -115,7 +115,7 @@ def time_pytorch(twin: Twin) -> list[float]:
     for threads in {1, THREADS}:
         torch.set_num_threads(threads)
         with torch.no_grad():
-            once = least_us(step if is_optimizer else first)
+            once = least_us(step) if is_optimizer else least_us(first)
         times.append((once, 0 if is_optimizer else least_us(both_ways)))
     return [min(each) for each in zip(*times)]
 
