@@ -102,6 +102,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("program", help="time_ops.cpp, built")
     parser.add_argument("ops", nargs="*", help="the ops to time; all by default")
+    parser.add_argument("--below", type=float, default=0, metavar="RATIO", help="list each timing below this")
     options = parser.parse_args()
     jobs = [(case, dtype) for case in timed_cases() for dtype in (torch.float32, torch.float64)
             if not options.ops or case.op in options.ops]
@@ -116,6 +117,9 @@ def main() -> int:
     for op, own in sorted(rows.items(), key=lambda item: min(item[1]), reverse=True):
         mean, slow = statistics.geometric_mean(ratio for ratio, _ in own), sum(ratio < 0.9 for ratio, _ in own)
         print(f"{op:18} {mean:5.1f} {slow:5} {min(own)[0]:6.2f}  {min(own)[1]}")
+        for ratio, timing in sorted(own)[1:]:
+            if ratio < options.below:
+                print(f"{ratio:37.2f}  {timing}")
     ratios = [ratio for own in rows.values() for ratio, _ in own]
     slow = sum(ratio < 0.9 for ratio in ratios)
     print(f"{len(ratios)} timings: geometric mean {statistics.geometric_mean(ratios):.2f}, {slow} below 0.9")

@@ -31,13 +31,12 @@ bool is_long_sum(const Program& program, const Instruction& instruction) {
 ValueId append_share(Program& program, ValueId whole, int axis, int thread, int threads) {
   Instruction part = program.code[whole];
   const Share share = Share::of(axis, part.shape[axis], thread, threads);
-  Layout layout(part.dtype, part.shape);
-  layout.narrow(axis, share.begin, share.end - share.begin);
+  const auto attributes = Window{axis, share.begin, share.end - share.begin}.attributes();
   part.origin = Origin::computed;
   part.op = &window_op();
   part.inputs = {whole};
-  part.attributes = {axis, share.begin, share.end - share.begin, 1, 0};
-  part.shape = Shape(layout.dims());
+  part.attributes.assign(attributes.begin(), attributes.end());
+  part.shape.begin()[axis] = share.end - share.begin;
   return append(program, std::move(part));
 }
 

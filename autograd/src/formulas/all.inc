@@ -23,4 +23,4 @@ using AllFormulas =
                 Abs, Exp, Log, Log1p, Sqrt, Pow, Sin, Cos, Tanh, Sigmoid, Relu, Softplus, Expm1,
                 Log2, Log10, Reciprocal, Rsqrt, Hypot, Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh,
                 Erf, Erfc, Polygamma, Digamma, Lgamma, Gap, Logaddexp, Sign, Floor, Ceil, Round,
-                IsNan, IsFinite, IsInf, LogicalNot, LogicalAnd, LogicalOr, LogicalXor>;
+                IsNan, IsFinite, IsInf, LogicalNot, LogicalAnd, LogicalOr, LogicalXor, Ties>;

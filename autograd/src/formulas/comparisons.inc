@@ -64,6 +64,13 @@ struct Minimum : Formula<2, Domain::numbers> {
   }
 };
 
+// 1 where x can have given the maximum or minimum y: it equals that, or is a NaN, which always
+// wins.
+struct Ties : Formula<2, Domain::numbers> {
+  static constexpr auto name = "ties";
+  static auto value(auto m, auto x, auto y) { return m.where(m.either(x == y, m.is_nan(x)), 1, 0); }
+};
+
 struct Clamp : Formula<3, Domain::numbers> {
   static constexpr auto name = "clamp";
   static auto value(auto m, auto x, auto low, auto high) {

@@ -4,6 +4,7 @@
 //   partial(By<i>, m, x..., y)  dy/dx_i, from arithmetic and other formulas, such as m(Cos{}, x)
 //
 // m.each(f, x...) runs a plain function lane by lane, where there is no primitive for it.
+// m.each_where(is_hard, usual, f, x...) does so only for the hard lanes.
 // `m` is the mathematics of one number type: a plain number, a SIMD vector or a whole Tensor.
 #pragma once
 

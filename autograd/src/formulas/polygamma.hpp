@@ -9,18 +9,20 @@ namespace gradus::detail::special {
 
 constexpr int highest_order = 169;  // the next factorial is too large for a double
 
+constexpr int series_terms = 9;
+
+// The Bernoulli number B(2k), for k from 1 to `series_terms`.
+template <class Real = double>
+constexpr Real bernoulli(int k) {
+  constexpr std::array<Real, series_terms> numbers{
+      Real{1} / 6,       Real{-1} / 30, Real{1} / 42,      Real{-1} / 30,    Real{5} / 66,
+      Real{-691} / 2730, Real{7} / 6,   Real{-3617} / 510, Real{43867} / 798};
+  return numbers[k - 1];
+}
+
 // For x > 0: step x up by the recurrence until the asymptotic series has converged.
 template <class Real>
 Real positive_polygamma(int n, Real x) {
-  constexpr std::array<std::array<Real, 2>, 9> bernoulli{{{1, 6},
-                                                          {-1, 30},
-                                                          {1, 42},
-                                                          {-1, 30},
-                                                          {5, 66},
-                                                          {-691, 2730},
-                                                          {7, 6},
-                                                          {-3617, 510},
-                                                          {43867, 798}}};
   const auto inverse_power = [](Real base, int exponent) {
     Real power = 1;
     for (int i = 0; i < exponent; ++i) power /= base;
@@ -31,11 +33,11 @@ Real positive_polygamma(int n, Real x) {
   for (; x < static_cast<Real>(14 + 2 * n); x += 1) total += inverse_power(x, n + 1);
   Real tail = (n == 0 ? -std::log(x) : Real{1} / static_cast<Real>(n)) + 1 / (2 * x);
   Real factor = 1;  // (2k + n - 1)! / ((2k)! n! x^2k)
-  for (int k = 1; k <= static_cast<int>(bernoulli.size()); ++k) {
+  for (int k = 1; k <= series_terms; ++k) {
     const Real rise =
         k == 1 ? static_cast<Real>(n + 1) : static_cast<Real>((2 * k + n - 1) * (2 * k + n - 2));
     factor *= rise / static_cast<Real>(2 * k * (2 * k - 1)) / x / x;
-    tail += factor * bernoulli[k - 1][0] / bernoulli[k - 1][1];
+    tail += factor * bernoulli<Real>(k);
   }
   total += tail * inverse_power(x, n);
   for (int i = 2; i <= n; ++i) total *= static_cast<Real>(i);

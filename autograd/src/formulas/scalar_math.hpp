@@ -23,6 +23,9 @@ struct ScalarMath {
   static void store(T x, T* to) { *to = x; }
 
   static T each(auto function, auto... x) { return function(x...); }
+  static T each_where(bool is_hard, T usual, auto function, auto... x) {
+    return is_hard ? function(x...) : usual;
+  }
   static T where(bool condition, T a, T b) { return condition ? a : b; }
   static bool either(bool a, bool b) { return a || b; }
   static bool is_nan(T x) { return std::isnan(x); }

@@ -20,10 +20,24 @@ struct Erfc : Formula<1> {
   }
 };
 
+// The digamma function and its slope have a form for x > 0 in which nothing cancels, and which so
+// needs no wider type. It takes this many steps of their recurrence, and as many terms of their
+// asymptotic series.
+template <class M>
+constexpr int gamma_steps = sizeof(typename M::Element) == 4 ? 4 : 8;
+
 struct Polygamma : Formula<2> {
   static constexpr auto name = "polygamma";
-  static auto value(auto m, auto n, auto x) {
-    return m.each([](auto order, auto v) { return special::polygamma(order, v); }, n, x);
+  template <class M, class X>
+  static auto value(M m, X n, X x) {
+    constexpr int steps = gamma_steps<M>;
+    const X r = 1 / (x + steps);
+    X total = 0;
+    for (int k = steps; k > 0; --k) total = (total + X(special::bernoulli(k))) * r * r;
+    total = r + r * (r / 2 + total);
+    for (int k = steps - 1; k >= 0; --k) total = total + 1 / (x + k) / (x + k);
+    const auto any = [](auto order, auto v) { return special::polygamma(order, v); };
+    return m.each_where(m.either(x <= 0, m.either(n < 1, X(1) < n)), total, any, n, x);
   }
   static constexpr auto partial(By<1>, auto m, auto n, auto x, auto y) {
     return m(Polygamma{}, n + 1, x);
@@ -32,7 +46,26 @@ struct Polygamma : Formula<2> {
 
 struct Digamma : Formula<1> {
   static constexpr auto name = "digamma";
-  static auto value(auto m, auto x) { return m(Polygamma{}, 0, x); }
+  // ψ(x) - ψ(z), where z is the zero of ψ, with the factor x - z taken out of each term.
+  template <class M, class X>
+  static auto value(M m, X x) {
+    constexpr int steps = gamma_steps<M>;
+    constexpr double z = 1.4616321449683622;
+    constexpr double rounded_z = static_cast<typename M::Element>(z);
+    constexpr double b = z + steps;
+    const X d = x - X(rounded_z) - X(z - rounded_z + 9.549995429965697e-17);
+    const X r = 1 / (x + steps);
+    double coefficient = 0;
+    X series = 0;
+    for (int k = steps; k > 0; --k) {
+      coefficient = coefficient / (b * b) + special::bernoulli(k) / (2 * k);
+      series = series * r * r + X(coefficient);
+    }
+    X total = d * r * (X(0.5 / b) + series * (1 + X(b) * r) * X(1 / (b * b)));
+    for (int k = steps - 1; k >= 0; --k) total = total + d * X(1 / (z + k)) / (x + k);
+    const auto any = [](auto v) { return special::polygamma(decltype(v){0}, v); };
+    return m.each_where(m.either(x <= 0, X(1e30) < x), total + m.log1p(d / X(b)), any, x);
+  }
   static constexpr auto partial(By<0>, auto m, auto x, auto y) { return m(Polygamma{}, 1, x); }
 };
 

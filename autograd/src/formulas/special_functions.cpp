@@ -3,8 +3,6 @@
 
 #include <cmath>
 
-#include "formulas/polygamma.hpp"
-
 namespace gradus::detail::special {
 
 float log_gamma(float x) { return static_cast<float>(log_gamma(double{x})); }

@@ -1,6 +1,8 @@
 // Functions of one number that <cmath> lacks, or has in a form that is not thread-safe.
 #pragma once
 
+#include "formulas/polygamma.hpp"
+
 namespace gradus::detail::special {
 
 float log_gamma(float x);

@@ -2,7 +2,7 @@
 #include "graph/apply.hpp"
 
 #include "base/scoped.hpp"
-#include "kernels/pointwise.hpp"
+#include "kernels/memory_order.hpp"
 
 namespace gradus::detail {
 
@@ -34,15 +34,19 @@ bool is_on_device(Inputs inputs) {
   result.device = placed->device;
 }
 
-// The result of a pointwise op on transposed inputs lies as they do, which spares it a shuffle.
+// Lets the result of transposed inputs lie as they do, which spares it a shuffle.
 void follow_order(const Arguments& arguments, View& result) {
+  if (result.rank < 2 || result.device != cpu) return;
+  const View* model = nullptr;
   for (const View* input : arguments.inputs) {
-    if (input->dense || input->device != cpu || !same_shape(*input, result)) continue;
-    if (!kernels::lie_alike(arguments.inputs, *input)) return;
-    std::copy_n(input->strides, input->rank, const_cast<Index*>(result.strides));
-    result.dense = false;
-    return;
+    if (!same_shape(*input, result)) continue;
+    if (input->dense) return;
+    const Layout ordered = kernels::MemoryOrder(*input).of(*input);
+    if (model == nullptr && ordered.form().dense) model = input;
   }
+  if (model == nullptr) return;
+  std::copy_n(model->strides, model->rank, const_cast<Index*>(result.strides));
+  result.dense = false;
 }
 
 }  // namespace
@@ -68,7 +72,7 @@ Tensor compute_array(const Op& op, Inputs inputs, Sizes attributes, bool tracked
   if (is_on_device(inputs)) follow_inputs(op, inputs, layout);
   Tensor result = make_tensor(layout, layout.is_view ? inputs[0].node : nullptr, &op,
                               tracked ? inputs.size() : 0, tracked ? attributes : Sizes());
-  if (op.family == Family::pointwise) follow_order(arguments, node_of(result).value);
+  if (op.keeps_order) follow_order(arguments, node_of(result).value);
   if (!layout.is_view) op.compute(arguments, view_of(result));
   return result;
 }

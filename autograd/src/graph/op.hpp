@@ -128,6 +128,7 @@ struct OpTraits {
   bool differentiable = true;
   bool is_identity = false;        // the result is input 0 as it is
   bool by_rows = false;            // each row of the result comes from the same row of each input
+  bool keeps_order = false;        // the result may lie in memory as a transposed input does
   bool checks_values = false;      // its kernel can fail
   bool calls_user = false;         // its kernel is a user's function
   bool has_device_kernel = false;  // its kernel hands over to the accelerator

@@ -4,6 +4,7 @@
 #include "base/parallel.hpp"
 #include "kernels/accelerator.hpp"
 #include "kernels/copy_loops.hpp"
+#include "kernels/memory_order.hpp"
 
 namespace gradus::detail::kernels {
 
@@ -64,25 +65,60 @@ void Sequence::write(Index start, Index count, const std::byte* dense, DType den
   });
 }
 
+namespace {
+
+// Joins neighbouring axes wherever one stride describes both, in each array. It leaves two or more.
+void merge_axes(Layout& a, Layout& b) {
+  const auto continues = [](const Layout& layout, int axis) {
+    return layout.strides[axis - 1] == layout.strides[axis] * layout.sizes[axis];
+  };
+  for (int axis = a.rank - 1; axis > 0; --axis) {
+    const bool is_unit = a.sizes[axis] == 1;
+    if (!is_unit && a.sizes[axis - 1] != 1 && !(continues(a, axis) && continues(b, axis))) continue;
+    for (Layout* layout : {&a, &b}) {
+      layout->sizes[axis - 1] *= layout->sizes[axis];
+      if (!is_unit) layout->strides[axis - 1] = layout->strides[axis];
+      layout->erase_axis(axis);
+    }
+  }
+  for (Layout* layout : {&a, &b}) {
+    while (layout->rank < 2) layout->insert_axis(0);
+  }
+}
+
+// Copies by rectangles of the two axes along which `to` has its shortest strides.
+void copy_to_strided(const View& from, const View& to) {
+  const MemoryOrder order(to);
+  Layout source = order.of(from);
+  Layout target = order.of(to);
+  if (target.form().dense) return copy(source.at(from.data), target.at(to.data));
+  merge_axes(source, target);
+  const int last = target.rank - 1;
+  const Index height = target.sizes[last - 1];
+  const Index width = target.sizes[last];
+  const Sequence sources(source.at(from.data), target.dims());
+  const Sequence targets(target.at(to.data), target.dims());
+  parallel_for(to.count / width, 1, to.count, [&](Index begin, Index end) {
+    for (Index row = begin, rows = 0; row < end; row += rows) {
+      rows = std::min(height - row % height, end - row);
+      copy_rectangle(
+          {sources.address(row * width), from.dtype, source.strides[last - 1],
+           source.strides[last]},
+          {targets.address(row * width), to.dtype, target.strides[last - 1], target.strides[last]},
+          rows, width);
+    }
+  });
+}
+
+}  // namespace
+
 void copy(const View& from, const View& to) {
   if (to.count == 0) return;
   if (from.device != cpu || to.device != cpu) return accelerator().copy(from, to);
+  if (!to.dense) return copy_to_strided(from, to);
   const Sequence source(from, to.dims());
   parallel_for(to.count, 64, to.count, [&](Index begin, Index end) {
-    if (to.dense) {
-      return source.read(begin, end - begin, to.data + begin * size_of(to.dtype), to.dtype);
-    }
-    const Sequence target(to, to.dims());
-    if (from.dense && from.count == to.count) {
-      return target.write(begin, end - begin, source.address(begin), from.dtype);
-    }
-    constexpr Index tile = 1024;
-    const Storage buffer(tile * size_of(to.dtype));
-    for (Index start = begin; start < end; start += tile) {
-      const Index count = std::min(tile, end - start);
-      source.read(start, count, buffer.data(), to.dtype);
-      target.write(start, count, buffer.data(), to.dtype);
-    }
+    source.read(begin, end - begin, to.data + begin * size_of(to.dtype), to.dtype);
   });
 }
 

@@ -42,7 +42,7 @@ class Sequence {
   std::array<Index, max_rank> strides_;
 };
 
-// Broadcasts and converts `from` into `to`.
+// Broadcasts and converts `from` into `to`. On the CPU, `from` may have negative strides.
 void copy(const View& from, const View& to);
 
 void fill_with_zeros(const View& to);

@@ -48,6 +48,8 @@ void copy_typed(const Rectangle& in, const Rectangle& out, Index rows, Index col
   for (Index row = 0; row < rows; ++row, from += in.row_stride, to += out.row_stride) {
     if (out_step == 1 && in_step == 1) {
       for (Index i = 0; i < columns; ++i) to[i] = convert<To>(from[i]);
+    } else if (out_step == 1 && in_step == -1) {
+      for (Index i = 0; i < columns; ++i) to[i] = convert<To>(from[-i]);
     } else if (out_step == 1 && in_step == 0) {
       const To value = convert<To>(*from);
       for (Index i = 0; i < columns; ++i) to[i] = value;

@@ -1,4 +1,4 @@
-// exp and tanh of f32 vectors, for one SIMD target. They are most of the work of an activation, and
+// exp and tanh of vectors, for one SIMD target. They are most of the work of an activation, and
 // these take half the instructions of Highway's general ones.
 
 #if defined(GRADUS_EXPONENTIAL_INL) == defined(HWY_TARGET_TOGGLE)
@@ -10,7 +10,8 @@
 
 #include <hwy/highway.h>
 
-#include <cstdint>
+#include <array>
+#include <limits>
 #include <numbers>
 
 HWY_BEFORE_NAMESPACE();
@@ -18,29 +19,58 @@ namespace gradus::detail::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+template <class T>
+struct ExponentialConstants;
+
+template <>
+struct ExponentialConstants<float> {
+  // Within `normal` of 0, e^x is a normal number. Beyond the others, exp or tanh no longer changes.
+  static constexpr float normal = 87, overflow = 89, underflow = 104, saturation = 10;
+  // log 2 comes in two parts, the first short enough for an exact product.
+  static constexpr float log_head = 0x1.62e4p-1F;
+  static constexpr auto log_tail = static_cast<float>(std::numbers::ln2 - log_head);
+  // (e^r - 1 - r) / r² for |r| up to (log 2) / 2: a minimax fit, with a relative error below 2e-8.
+  static constexpr std::array series{0.49999997F, 0.166665435F, 0.0416672006F, 0.00836653821F,
+                                     0.00138825178F};
+};
+
+template <>
+struct ExponentialConstants<double> {
+  static constexpr double normal = 708, overflow = 710, underflow = 746, saturation = 20;
+  static constexpr double log_head = 0x1.62e42fefa38p-1, log_tail = 0x1.ef35793c7673p-45;
+  static constexpr auto series = [] {  // Taylor's
+    std::array<double, 13> terms{0.5};
+    for (int k = 1; k < std::ssize(terms); ++k) terms[k] = terms[k - 1] / (k + 2);
+    return terms;
+  }();
+};
+
 // e^x as 2^n (1 + rest), where n is the whole number nearest to x / log 2.
+template <class T>
 class Exponential {
-  using Tag = hn::ScalableTag<float>;
+  using Tag = hn::ScalableTag<T>;
   using Floats = hn::Vec<Tag>;
   using BitsTag = hn::RebindToSigned<Tag>;
   using Bits = hn::Vec<BitsTag>;
+  using Known = ExponentialConstants<T>;
+  static constexpr int fraction_bits = std::numeric_limits<T>::digits - 1;
 
  public:
   static HWY_INLINE Floats exp(Floats x) {
     // Both ways give the same bits wherever 2^n is a normal number.
-    if (HWY_LIKELY(hn::AllTrue(Tag(), hn::Lt(hn::Abs(x), constant(87))))) {
+    if (HWY_LIKELY(hn::AllTrue(Tag(), hn::Lt(hn::Abs(x), constant(Known::normal))))) {
       const Exponential e(x);
       return hn::Mul(hn::Add(e.rest_, constant(1)), power_of_two(e.exponent_));
     }
-    const Exponential e(at_most(89, hn::Neg(at_most(104, hn::Neg(x)))));
-    const Bits half = hn::ShiftLeft<23>(hn::ShiftRight<24>(e.exponent_));
+    const Exponential e(at_most(Known::overflow, hn::Neg(at_most(Known::underflow, hn::Neg(x)))));
+    const Bits half = hn::ShiftLeft<fraction_bits>(hn::ShiftRight<fraction_bits + 1>(e.exponent_));
     return hn::Mul(hn::Mul(hn::Add(e.rest_, constant(1)), power_of_two(half)),
                    power_of_two(hn::Sub(e.exponent_, half)));
   }
 
-  // (e^2x - 1) / (e^2x + 1), with a numerator that does not cancel. Beyond 10, it rounds to 1.
+  // (e^2x - 1) / (e^2x + 1), with a numerator that does not cancel.
   static HWY_INLINE Floats tanh(Floats x) {
-    const Floats size = at_most(10, hn::Abs(x));
+    const Floats size = at_most(Known::saturation, hn::Abs(x));
     const Exponential e(hn::Add(size, size));
     const Floats power = power_of_two(e.exponent_);
     const Floats less_one = hn::MulAdd(power, e.rest_, hn::Sub(power, constant(1)));
@@ -50,28 +80,31 @@ class Exponential {
  private:
   HWY_INLINE explicit Exponential(Floats x) {
     // Adding this rounds to a whole number, and leaves that in the low bits.
-    const Floats rounder = constant(0x1.8p23F);
-    const Floats shifted = hn::MulAdd(x, constant(std::numbers::log2e_v<float>), rounder);
+    const Floats rounder = constant(T{1.5} / std::numeric_limits<T>::epsilon());
+    const Floats shifted = hn::MulAdd(x, constant(std::numbers::log2e_v<T>), rounder);
     const Floats n = hn::Sub(shifted, rounder);
-    exponent_ = hn::ShiftLeft<23>(hn::BitCast(BitsTag(), shifted));
-
-    // log 2 comes in two parts, the first short enough for an exact product.
-    constexpr float first = 0x1.62e4p-1F;
-    constexpr auto second = static_cast<float>(std::numbers::ln2 - first);
-    const Floats r = hn::NegMulAdd(n, constant(second), hn::NegMulAdd(n, constant(first), x));
-
-    // A minimax fit of e^r - 1 for |r| up to (log 2) / 2, with a relative error below 2e-8.
+    exponent_ = hn::ShiftLeft<fraction_bits>(hn::BitCast(BitsTag(), shifted));
+    const Floats r =
+        hn::NegMulAdd(n, constant(Known::log_tail), hn::NegMulAdd(n, constant(Known::log_head), x));
     const Floats square = hn::Mul(r, r);
-    const Floats low = hn::MulAdd(constant(0.166665435F), r, constant(0.49999997F));
-    const Floats middle = hn::MulAdd(constant(0.00836653821F), r, constant(0.0416672006F));
-    const Floats high = hn::MulAdd(constant(0.00138825178F), square, middle);
-    rest_ = hn::MulAdd(hn::MulAdd(high, square, low), square, r);
+    rest_ = hn::MulAdd(series_from<0>(r, square), square, r);
   }
 
-  static HWY_INLINE Floats constant(float value) { return hn::Set(Tag(), value); }
+  // Two terms at a time, which halves the chain of products that wait for each other.
+  template <std::size_t k>
+  static HWY_INLINE Floats series_from(Floats r, Floats square) {
+    if constexpr (k + 1 == Known::series.size()) {
+      return constant(Known::series[k]);
+    } else {
+      const Floats pair = hn::MulAdd(constant(Known::series[k + 1]), r, constant(Known::series[k]));
+      return hn::MulAdd(series_from<k + 2>(r, square), square, pair);
+    }
+  }
+
+  static HWY_INLINE Floats constant(T value) { return hn::Set(Tag(), value); }
 
   // It keeps a NaN, which Min does only on x86, and only as its second operand.
-  static HWY_INLINE Floats at_most(float limit, Floats x) {
+  static HWY_INLINE Floats at_most(T limit, Floats x) {
     if constexpr (HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4) return hn::Min(constant(limit), x);
     return hn::IfThenElse(hn::Lt(constant(limit), x), constant(limit), x);
   }

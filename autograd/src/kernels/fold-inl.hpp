@@ -24,17 +24,17 @@ struct Fold {
 
   // One contiguous run of at least one element.
   static HWY_INLINE T run(const T* from, Index count) {
-    T result = from[0];
-    if (count >= 4 * lanes) {
-      matrix(from, count, 1, &result);
-    } else {
-      for (Index i = 1; i < count; ++i) result = scalar(F{}, result, from[i]);
+    if constexpr (std::floating_point<T>) {
+      if (count >= lanes) return along(from, count);
     }
+    T result = from[0];
+    for (Index i = 1; i < count; ++i) result = scalar(F{}, result, from[i]);
     return result;
   }
 
   // The columns of a dense matrix with at least one row.
   static void matrix(const T* from, Index rows, Index width, T* to) {
+    if (width == 1) return void(*to = run(from, rows));
     // Rows too narrow to keep the vectors busy are taken several at a time, as one wide row.
     Index group = 1;
     while (group * width < 4 * lanes && group * 4 <= rows) group *= 2;
@@ -57,6 +57,36 @@ struct Fold {
   }
 
  private:
+  // A run of at least one vector.
+  static HWY_NOINLINE T along(const T* from, Index count) {
+    if (count > deepest * 4 * lanes) {
+      const Index half = count / 2 / lanes * lanes;
+      return scalar(F{}, along(from, half), along(from + half, count - half));
+    }
+    const hn::ScalableTag<T> tag;
+    Vector<T> total = m.load(from);
+    Index j = lanes;
+    if (count >= 8 * lanes) {
+      std::array totals{total, m.load(from + lanes), m.load(from + 2 * lanes),
+                        m.load(from + 3 * lanes)};
+      for (j = 4 * lanes; j + 4 * lanes <= count; j += 4 * lanes) {
+        for (int v = 0; v < 4; ++v) totals[v] = m(F{}, totals[v], m.load(from + j + v * lanes));
+      }
+      total = m(F{}, m(F{}, totals[0], totals[1]), m(F{}, totals[2], totals[3]));
+    }
+    for (; j + lanes <= count; j += lanes) total = m(F{}, total, m.load(from + j));
+    if (j < count) {  // the last vector starts with elements that are already in
+      const Vector<T> with_last = m(F{}, total, m.load(from + count - lanes));
+      total = m.where(hn::FirstN(tag, j + lanes - count), total, with_last);
+    }
+    const hn::RebindToSigned<decltype(tag)> integers;
+    for (int distance = lanes / 2; distance > 0; distance /= 2) {
+      const auto partners = hn::Xor(hn::Iota(integers, 0), hn::Set(integers, distance));
+      total = m(F{}, total, hn::TableLookupLanes(total.raw, hn::IndicesFromVec(tag, partners)));
+    }
+    return hn::GetLane(total.raw);
+  }
+
   static HWY_INLINE void combine(const T* from, Index count, T* to) {
     Index j = 0;
     for (; j + lanes <= count; j += lanes)

@@ -1,6 +1,7 @@
 // The loops that follow indices.
 #include "kernels/gather.hpp"
 
+#include <atomic>
 #include <cstring>
 
 #include "base/error.hpp"
@@ -33,9 +34,8 @@ void for_each_run(const View& picked, const View& indexed, Index axis, const Vie
   const Index inner = checked_count(picked.dims().subspan(axis + 1));
   const bool by_element = indices.rank > 1;
   const Index entries = picked.count / inner;
-  const Index work = by_element ? 8 * picked.count : picked.count + 16 * entries;
+  const Index width = indexed.sizes[axis];
   if (inner == 1) {
-    const Index width = indexed.sizes[axis];
     return parallel_for(entries / length, 1, 4 * entries, [=](Index begin, Index end) {
       for (Index line = begin; line < end; ++line) {
         const Index* own = picks + (by_element ? line * length : 0);
@@ -43,16 +43,29 @@ void for_each_run(const View& picked, const View& indexed, Index axis, const Vie
       }
     });
   }
-  parallel_for(entries, writes_indexed ? length : 1, work, [&](Index begin, Index end) {
-    Index first = begin / length * indexed.sizes[axis];
-    for (Index entry = begin, i = begin % length; entry < end; ++entry) {
-      if (!by_element) move(entry * inner, (first + picks[i]) * inner, inner);
-      for (Index j = 0; by_element && j < inner; ++j) {
-        move(entry * inner + j, (first + picks[entry * inner + j]) * inner + j, 1);
+  if (by_element) {
+    // A band of columns reaches few enough cache lines of `indexed` for them to stay in the cache.
+    constexpr Index band = 64;
+    const Index bands = divide_up(inner, band);
+    return parallel_for(entries / length * bands, 1, 8 * picked.count, [=](Index begin, Index end) {
+      for (Index part = begin; part < end; ++part) {
+        const Index left = part % bands * band;
+        const Index columns = std::min(band, inner - left);
+        const Index corner = part / bands * width * inner + left;
+        for (Index i = 0, at = part / bands * length * inner + left; i < length; ++i, at += inner) {
+          for (Index j = 0; j < columns; ++j) move(at + j, corner + picks[at + j] * inner + j, 1);
+        }
       }
+    });
+  }
+  const Index work = picked.count + 16 * entries;
+  parallel_for(entries, writes_indexed ? length : 1, work, [&](Index begin, Index end) {
+    Index first = begin / length * width;
+    for (Index entry = begin, i = begin % length; entry < end; ++entry) {
+      move(entry * inner, (first + picks[i]) * inner, inner);
       if (++i < length) continue;
       i = 0;
-      first += indexed.sizes[axis];
+      first += width;
     }
   });
 }
@@ -63,10 +76,14 @@ std::optional<Stray> first_stray(const View& indices, Index limit, std::optional
   if (indices.device != cpu) return accelerator().first_stray(indices, limit, ignored);
   const Dense dense(indices);
   // A pass with no branches clears the usual case: it collects sign bits.
-  Index signs = 0;
-  for (const Index index : std::span(dense.data<Index>(), indices.count))
-    signs |= index | (limit - 1 - index);
-  for (Index i = 0; signs < 0 && i < indices.count; ++i) {
+  std::atomic<bool> has_stray = false;
+  parallel_for(indices.count, 64, indices.count, [&, limit](Index begin, Index end) {
+    Index signs = 0;
+    for (const Index index : std::span(dense.data<Index>() + begin, end - begin))
+      signs |= index | (limit - 1 - index);
+    if (signs < 0) has_stray = true;
+  });
+  for (Index i = 0; has_stray && i < indices.count; ++i) {
     const Index index = dense.data<Index>()[i];
     if ((index < 0 || index >= limit) && index != ignored) return Stray{i, index};
   }

@@ -35,32 +35,60 @@ void running_sums(const T* in, Index outer, Index length, Index inner, bool from
 }
 
 // An integer that orders as the number does, with every NaN above infinity.
-Index sort_key(Index value) { return value; }
+Index sort_key(std::integral auto value) { return value; }
 Index sort_key(double value) {
   if (std::isnan(value)) return std::numeric_limits<Index>::max();
   const auto size = std::bit_cast<Index>(std::abs(value));
   return value < 0 ? -size : size;
 }
 
+using Entry = std::pair<Index, Index>;  // a key, and the position, which breaks ties
+
+// One line, as it lies in memory.
 template <class T>
-void sort_lines(const T* in, Index length, Index inner, bool descending, Index kept,
-                const View& out) {
-  const Index lines = out.count / kept;
-  parallel_for(lines, 1, 200 * lines * length, [&](Index begin, Index end) {
-    pool::Vector<std::pair<Index, Index>> entries(length);  // the position breaks ties
+struct SortedLine {
+  [[nodiscard]] Entry entry(Index i) const {
+    const Index key = sort_key(first[i * stride]);
+    return {descending ? ~key : key, i};
+  }
+
+  // Fills `entries` with as many of the first in sorted order. If those are few, they are a heap
+  // that most elements fail to enter, which one comparison shows.
+  void find_first(std::span<Entry> entries, Index kept) const {
+    for (Index i = 0; i < std::ssize(entries); ++i) entries[i] = entry(i);
+    if (std::ssize(entries) < length) std::ranges::make_heap(entries);
+    T last = first[entries.front().second * stride];
+    for (Index i = std::ssize(entries); i < length; ++i) {
+      const T value = first[i * stride];
+      if ((descending ? value <= last : value >= last) || entry(i) > entries.front()) continue;
+      std::ranges::pop_heap(entries);
+      entries.back() = entry(i);
+      std::ranges::push_heap(entries);
+      last = first[entries.front().second * stride];
+    }
+    std::ranges::nth_element(entries, entries.begin() + kept);
+    std::ranges::sort(entries.first(kept));
+  }
+
+  const T* first;
+  Index length, stride;
+  bool descending;
+};
+
+template <class T>
+void sort_lines(const View& in, Index axis, bool descending, const View& out) {
+  const Index length = in.sizes[axis];
+  const Index kept = out.sizes[axis];
+  const Index inner = out.strides[axis];
+  const bool keeps_few = kept < length / 8;
+  Layout starts(in);
+  starts.erase_axis(axis);
+  const Sequence lines(starts.at(in.data), starts.dims());
+  parallel_for(out.count / kept, 1, (keeps_few ? 16 : 200) * in.count, [&](Index begin, Index end) {
+    pool::Vector<Entry> entries(keeps_few ? kept : length);
     for (Index line = begin; line < end; ++line) {
-      const T* from = in + line / inner * length * inner + line % inner;
-      for (Index i = 0; i < length; ++i) {
-        const Index key = sort_key(from[i * inner]);
-        entries[i] = {descending ? ~key : key, i};
-      }
-      const auto cut = entries.begin() + kept;
-      if (kept < length / 16) {
-        std::partial_sort(entries.begin(), cut, entries.end());
-      } else {
-        if (kept < length) std::nth_element(entries.begin(), cut, entries.end());
-        std::sort(entries.begin(), cut);
-      }
+      const auto* first = reinterpret_cast<const T*>(lines.address(line));
+      SortedLine<T>{first, length, in.strides[axis], descending}.find_first(entries, kept);
       Index* to = out.as<Index>() + line / inner * kept * inner + line % inner;
       for (Index i = 0; i < kept; ++i) to[i * inner] = entries[i].second;
     }
@@ -85,12 +113,7 @@ void cumsum(const View& in, Index axis, bool from_back, const View& out) {
 void argsort(const View& in, Index axis, bool descending, const View& out) {
   if (out.count == 0) return;
   if (out.device != cpu) return accelerator().argsort(in, axis, descending, out);
-  const Dense dense(in, std::max(in.dtype, i64));
-  const auto run = [&]<class T>(T) {
-    sort_lines(dense.data<T>(), in.sizes[axis], out.strides[axis], descending, out.sizes[axis],
-               out);
-  };
-  in.dtype == f32 ? run(float{}) : in.dtype == f64 ? run(double{}) : run(Index{});
+  with_element_type(in.dtype, [&]<class T>(T) { sort_lines<T>(in, axis, descending, out); });
 }
 
 }  // namespace gradus::detail::kernels

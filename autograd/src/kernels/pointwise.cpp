@@ -3,10 +3,12 @@
 #include "kernels/pointwise.hpp"
 
 #include <cstring>
+#include <optional>
 
 #include "base/parallel.hpp"
 #include "kernels/accelerator.hpp"
 #include "kernels/functions.hpp"
+#include "kernels/memory_order.hpp"
 #include "kernels/tiles.hpp"
 
 namespace gradus::detail::kernels {
@@ -122,42 +124,30 @@ struct Job {
   accelerator().evaluate(expression);
 }
 
-// For operands that lie alike, whose order of axes then makes no difference.
-void map_flat(Function function, DType dtype, std::span<const View* const> operands,
-              const View& out, bool accumulate, Index cost) {
-  static constexpr Index unit = 1;
-  const auto flat = [](const View& view) {
-    return View{view.data, &view.count, &unit, view.count, 1, view.dtype, true, cpu};
-  };
+[[gnu::noinline]] void map_in_order(const MemoryOrder& order, Function function, DType dtype,
+                                    std::span<const View* const> operands, const View& out,
+                                    bool accumulate, Index cost) {
+  std::array<std::optional<Layout>, max_operands> layouts;
   std::array<View, max_operands> views;
-  std::array<const View*, max_operands> pointers;
-  for (std::size_t i = 0; i < operands.size(); ++i) pointers[i] = &(views[i] = flat(*operands[i]));
-  map(function, dtype, std::span(pointers).first(operands.size()), flat(out), accumulate, cost);
+  std::array<const View*, max_operands> ordered;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    const View& given = *operands[i];
+    views[i] = given.count == 1 ? given : layouts[i].emplace(order.of(given)).at(given.data);
+    ordered[i] = &views[i];
+  }
+  const Layout result = order.of(out);
+  map(function, dtype, std::span(ordered).first(operands.size()), result.at(out.data), accumulate,
+      cost);
 }
 
 }  // namespace
-
-bool lie_alike(std::span<const View* const> operands, const View& model) {
-  // With no gaps and no repeats, each stride is the size of what the smaller ones span.
-  for (Index spanned = 1; spanned < model.count;) {
-    int axis = 0;
-    while (axis < model.rank && (model.strides[axis] != spanned || model.sizes[axis] == 1)) ++axis;
-    if (axis == model.rank) return false;
-    spanned *= model.sizes[axis];
-  }
-  return std::ranges::all_of(operands, [&](const View* operand) {
-    return operand->count == 1 ||
-           (same_shape(*operand, model) &&
-            std::equal(model.strides, model.strides + model.rank, operand->strides));
-  });
-}
 
 void map(Function function, DType dtype, std::span<const View* const> operands, const View& out,
          bool accumulate, Index cost) {
   if (out.count == 0) return;
   if (out.device != cpu) return map_on_device(function, dtype, operands, out, accumulate);
-  if (!out.dense && lie_alike(operands, out))
-    return map_flat(function, dtype, operands, out, accumulate, cost);
+  if (!out.dense && !MemoryOrder(out).is_row_major())
+    return map_in_order(MemoryOrder(out), function, dtype, operands, out, accumulate, cost);
   const Loops& loops = loops_of(function);
   const Loop loop = loops.by_dtype[static_cast<int>(dtype) - static_cast<int>(i64)];
   const Job job{loop, dtype == i64 ? 8 : loops.vector_bytes, dtype, operands, out, accumulate};

@@ -59,10 +59,6 @@ inline const Loops& loops_of(Function function) {
   return function.input == Function::value ? all.value : all.gradient[function.input];
 }
 
-// Whether `model` is a dense array with its axes in some order, and each operand is one element or
-// has the same sizes and strides.
-bool lie_alike(std::span<const View* const> operands, const View& model);
-
 // Broadcasts the operands to the shape of `out`, computes in `dtype`, and stores or adds the
 // result. An operand may be `out` itself. `cost` is the work per element, as parallel_for counts
 // it.

@@ -67,8 +67,7 @@ void fold_untyped(const std::byte* from, const Slabs& slabs, std::byte* to) {
   auto* out = reinterpret_cast<T*>(to);
   if (slabs.outer > 1 || slabs.length * slabs.inner > work_per_thread)
     return fold_slabs<F>(in, slabs, out);
-  if (slabs.inner > 1) return Fold<F, T>::matrix(in, slabs.length, slabs.inner, out);
-  *out = Fold<F, T>::run(in, slabs.length);
+  Fold<F, T>::matrix(in, slabs.length, slabs.inner, out);
 }
 
 // The compiler vectorises these.

@@ -17,10 +17,14 @@ namespace gradus::detail::HWY_NAMESPACE {
 template <class T>
 struct Stretch {
   static constexpr SimdMath<T> m{};
+  static constexpr hn::ScalableTag<T> tag{};
   static constexpr Index lanes = SimdMath<T>::lanes;
+
+  [[nodiscard]] HWY_INLINE auto mask() const { return hn::FirstN(tag, count); }
 
   [[nodiscard]] HWY_INLINE Vector<T> load(const T* run) const {
     if (HWY_LIKELY(count >= lanes)) return m.load(run + start);
+    if constexpr (!HWY_MEM_OPS_MIGHT_FAULT) return hn::MaskedLoad(mask(), tag, run + start);
     std::array<T, lanes> padded{};
     copy(run + start, count, padded.data());
     return m.load(padded.data());
@@ -28,6 +32,8 @@ struct Stretch {
 
   HWY_INLINE void store(Vector<T> x, T* run) const {
     if (HWY_LIKELY(count >= lanes)) return m.store(x, run + start);
+    if constexpr (!HWY_MEM_OPS_MIGHT_FAULT)
+      return hn::BlendedStore(x.raw, mask(), tag, run + start);
     std::array<T, lanes> padded;
     m.store(x, padded.data());
     copy(padded.data(), count, run + start);

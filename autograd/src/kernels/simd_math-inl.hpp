@@ -103,13 +103,8 @@ struct SimdMath {
   static HWY_INLINE Mask is_nan(Value x) { return hn::IsNaN(x.raw); }
   static HWY_INLINE Value abs(Value x) { return hn::Abs(x.raw); }
   static HWY_INLINE Value sqrt(Value x) { return hn::Sqrt(x.raw); }
-  static HWY_INLINE Value tanh(Value x) {
-    if constexpr (std::same_as<T, float>) {
-      return Exponential::tanh(x.raw);
-    } else {
-      return hn::Tanh(Tag(), x.raw);
-    }
-  }
+  static HWY_INLINE Value exp(Value x) { return Exponential<T>::exp(x.raw); }
+  static HWY_INLINE Value tanh(Value x) { return Exponential<T>::tanh(x.raw); }
 
   static HWY_INLINE Value floor(Value x) { return hn::CopySign(hn::Floor(x.raw), x.raw); }
   static HWY_INLINE Value round(Value x) { return hn::CopySign(hn::Round(x.raw), x.raw); }
@@ -120,31 +115,25 @@ struct SimdMath {
     return load(results.data());
   }
 
-  static HWY_INLINE Value expm1(Value x) {
-    return where(either(is_nan(x), x == 0), x, hn::Expm1(Tag(), hn::Min(x.raw, overflows().raw)));
+  // A lane's result never depends on its neighbours, which in a tail hold anything at all.
+  static HWY_INLINE Value each_where(Mask is_hard, Value usual, auto function, auto... x) {
+    return hn::AllFalse(Tag(), is_hard) ? usual : where(is_hard, each(function, x...), usual);
   }
 
-  static HWY_INLINE Value exp(Value x) {
-    if constexpr (std::same_as<T, float>) {
-      return Exponential::exp(x.raw);
-    } else {
-      return where(is_nan(x), x, hn::Exp(Tag(), hn::Min(x.raw, overflows().raw)));
-    }
+  static HWY_INLINE Value expm1(Value x) {
+    const Value limit = ExponentialConstants<T>::overflow;
+    return where(either(is_nan(x), x == 0), x, hn::Expm1(Tag(), hn::Min(x.raw, limit.raw)));
   }
 
   static HWY_INLINE Value log(Value x) { return guard_log(x, hn::Log(Tag(), x.raw)); }
   static HWY_INLINE Value log1p(Value x) { return guard_log(x + 1, hn::Log1p(Tag(), x.raw)); }
 
-  // A lane's result never depends on its neighbours, which in a tail hold anything at all.
   static HWY_INLINE Value sin(Value x) {
-    const Value fast = where(x == 0, x, hn::Sin(Tag(), x.raw));  // keeps -0
-    return all(is_small_angle(x)) ? fast
-                                  : where(is_small_angle(x), fast, each(ScalarMath<T>::sin, x));
+    const Value usual = where(x == 0, x, hn::Sin(Tag(), x.raw));  // keeps -0
+    return each_where(is_large_angle(x), usual, ScalarMath<T>::sin, x);
   }
   static HWY_INLINE Value cos(Value x) {
-    const Value fast = hn::Cos(Tag(), x.raw);
-    return all(is_small_angle(x)) ? fast
-                                  : where(is_small_angle(x), fast, each(ScalarMath<T>::cos, x));
+    return each_where(is_large_angle(x), hn::Cos(Tag(), x.raw), ScalarMath<T>::cos, x);
   }
 
   HWY_INLINE Value pow(Value x, Value p) const {
@@ -156,9 +145,8 @@ struct SimdMath {
   }
 
  private:
-  static HWY_INLINE Value overflows() { return sizeof(T) == 4 ? 89 : 710; }  // exp does, there
   static HWY_INLINE bool all(Mask mask) { return hn::AllTrue(Tag(), mask); }
-  static HWY_INLINE Mask is_small_angle(Value x) { return abs(x) < 39000; }
+  static HWY_INLINE Mask is_large_angle(Value x) { return hn::Not(abs(x) < 39000); }
 
   static HWY_INLINE Value guard_log(Value x, Value inside) {
     const Value not_positive = where(x == 0, -infinity, std::numeric_limits<T>::quiet_NaN());

@@ -14,6 +14,7 @@ struct Reduction {
 
   static Reduction from(Sizes attributes) { return {attributes[0], attributes[1]}; }
 
+  [[nodiscard]] Reduction keeping_axes() const { return {axes, axes}; }
   [[nodiscard]] Layout result(DType dtype, Sizes dims) const;
   [[nodiscard]] Index length(Sizes dims) const;
 };
@@ -37,6 +38,7 @@ Tensor copy_as(const Tensor& t, DType dtype, Sizes shape);
 
 // `t` itself if it has `dtype`, and else a converted copy.
 Tensor cast(Tensor t, DType dtype);
+inline Tensor as_floats(const Tensor& t) { return cast(t, floating(view_of(t).dtype)); }
 
 // The ops of sum_over and of spread.
 bool is_sum(const Op& op);

@@ -1,13 +1,12 @@
 // Softmax cross-entropy, a fused op: kernels for the value and the first derivative, and the same
 // function in simpler ops for the higher ones.
-#include "kernels/cross_entropy.hpp"
-
 #include <gradus/create.hpp>
 #include <gradus/pointwise.hpp>
 #include <gradus/rearrange.hpp>
 #include <gradus/reduce.hpp>
 
 #include "graph/apply.hpp"
+#include "kernels/softmax.hpp"
 #include "ops/batch.hpp"
 
 namespace gradus {

@@ -1,6 +1,7 @@
 // cat and stack, whose transposes are slices.
 #include <gradus/rearrange.hpp>
 
+#include "base/parallel.hpp"
 #include "kernels/copy.hpp"
 #include "ops/linear_family.hpp"
 #include "ops/views.hpp"
@@ -40,13 +41,24 @@ class Join final : public Op {
   }
 
   void compute(const Arguments& in, const View& out) const override {
-    Index start = 0;
-    for (const View* part : in.inputs) {
-      const Window place = window(*part, in.attributes[0], start);
-      const Layout layout = place.of(out);
-      kernels::copy(*part, layout.at(out.data));
-      start += place.size;
-    }
+    // A thread takes its rows from every part, since a narrow part shares cache lines with the
+    // next.
+    const Index axis = in.attributes[0];
+    const Index work = axis > 0 && out.device == cpu && out.sizes[0] >= 64 ? out.count : 0;
+    parallel_for(out.sizes[0], 1, work, [&](Index begin, Index end) {
+      Index start = 0;
+      for (const View* part : in.inputs) {
+        const Window place = window(*part, axis, start);
+        Layout source(*part);
+        Layout target = place.of(out);
+        if (axis > 0) {
+          source.narrow(0, begin, end - begin);
+          target.narrow(0, begin, end - begin);
+        }
+        kernels::copy(source.at(part->data), target.at(out.data));
+        start += place.size;
+      }
+    });
   }
 
   void backward(const Step& step, Sink& sink) const override {

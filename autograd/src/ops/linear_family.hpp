@@ -38,8 +38,7 @@ class LinearOp : public Op {
 // Attributes that end in a shape.
 class ShapedAttributes {
  public:
-  ShapedAttributes(std::initializer_list<Index> settings, Sizes shape)
-      : count_(settings.size() + shape.size()) {
+  ShapedAttributes(Attributes settings, Sizes shape) : count_(settings.size() + shape.size()) {
     std::ranges::copy(shape, std::ranges::copy(settings, all_.begin()).out);
   }
 

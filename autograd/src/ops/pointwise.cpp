@@ -83,7 +83,7 @@ Tensor logical_xor(const Operand& a, const Operand& b) { return pointwise<Logica
 Tensor polygamma(int n, const Tensor& x, Location where) {
   const Call call("polygamma", where);
   if (n < 0 || n > 32) fail("n must be from 0 to 32, not {}", n);
-  return pointwise<Polygamma>(Operand(n), Operand(x));
+  return n == 0 ? digamma(x) : pointwise<Polygamma>(Operand(n), Operand(x));
 }
 
 namespace {

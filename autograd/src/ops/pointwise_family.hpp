@@ -21,7 +21,7 @@ class ElementwiseOp : public Op {
                           Domain formula_domain, Index element_cost)
       : Op(op_name, traits), function(which), domain(formula_domain), cost(element_cost) {
     family = Family::pointwise;
-    has_device_kernel = true;
+    has_device_kernel = keeps_order = true;
   }
 
   [[nodiscard]] Layout infer(const Arguments& arguments) const final;

@@ -2,19 +2,15 @@
 #include <gradus/pointwise.hpp>
 #include <gradus/rearrange.hpp>
 #include <gradus/reduce.hpp>
-#include <limits>
 
 #include "ops/reduction_family.hpp"
+#include "ops/softmax.hpp"
 
 namespace gradus {
 
 using namespace detail;
 
 namespace {
-
-Tensor as_floats(const Tensor& t) { return cast(t, floating(view_of(t).dtype)); }
-
-Reduction keeping_axes(Reduction reduction) { return {reduction.axes, reduction.axes}; }
 
 Tensor mean_over(const Tensor& t, Reduction reduction) {
   return sum_over(as_floats(t), reduction) / reduction.length(view_of(t).dims());
@@ -28,7 +24,7 @@ Tensor var_over(const Tensor& t, Reduction reduction) {
     if (has_axis(reduction.axes, axis)) first = slice(first, axis, 0, 1);
   }
   const Tensor offsets = x - first;
-  const Tensor deviations = offsets - mean_over(offsets, keeping_axes(reduction));
+  const Tensor deviations = offsets - mean_over(offsets, reduction.keeping_axes());
   return sum_over(square(deviations), reduction) /
          std::max<Index>(reduction.length(view_of(x).dims()) - 1, 0);
 }
@@ -37,39 +33,6 @@ Tensor stddev_over(const Tensor& t, Reduction reduction) { return sqrt(var_over(
 
 Tensor norm_over(const Tensor& t, Reduction reduction) {
   return sqrt(sum_over(square(as_floats(t)), reduction));
-}
-
-// What to subtract so that exp cannot overflow: the largest element, if it is finite. It cancels,
-// so it needs no gradient.
-Tensor safe_shift(const Tensor& x, Reduction reduction) {
-  if (view_of(x).count == 0) return sum_over(detach(x), keeping_axes(reduction));
-  const Tensor largest = max_over(detach(x), keeping_axes(reduction));
-  return where(abs(largest) < std::numeric_limits<double>::infinity(), largest, 0);
-}
-
-Tensor logsumexp_over(const Tensor& t, Reduction reduction) {
-  const Tensor x = as_floats(t);
-  const Tensor shift = safe_shift(x, reduction);
-  const Tensor total = sum_over(exp(x - shift), reduction);
-  return log(total) + reshape(shift, total.shape());
-}
-
-// The total of `weights`, or 1 if they are all zero, so that they stay zero when divided by it.
-Tensor safe_total(const Tensor& weights, Reduction reduction) {
-  const Tensor total = sum_over(weights, reduction);
-  return total + (total == 0);
-}
-
-Tensor softmax_over(const Tensor& t, Reduction reduction) {
-  const Tensor x = as_floats(t);
-  const Tensor weights = exp(x - safe_shift(x, reduction));
-  return weights / safe_total(weights, reduction);
-}
-
-Tensor log_softmax_over(const Tensor& t, Reduction reduction) {
-  const Tensor x = as_floats(t);
-  const Tensor shifted = x - safe_shift(x, reduction);
-  return shifted - log(safe_total(exp(shifted), reduction));
 }
 
 Tensor any_over(const Tensor& t, Reduction reduction) {

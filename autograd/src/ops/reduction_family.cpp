@@ -6,8 +6,8 @@
 #include <gradus/pointwise.hpp>
 #include <gradus/rearrange.hpp>
 
-#include "graph/apply.hpp"
 #include "kernels/reduce.hpp"
+#include "ops/pointwise_family.hpp"
 
 namespace gradus::detail {
 namespace {
@@ -69,8 +69,8 @@ class ReductionOp final : public Op {
 
 // The elements that equal the result share it evenly. If it is NaN, the NaNs do.
 Tensor share_of_ties(const Tensor& x, const Tensor& y, Reduction reduction) {
-  const Tensor chosen = cast(maximum(x == y, x != x), view_of(x).dtype);
-  return chosen / sum_over(chosen, {reduction.axes, reduction.axes});
+  const Tensor chosen = pointwise<formulas::Ties>(Operand(detach(x)), Operand(detach(y)));
+  return chosen / sum_over(chosen, reduction.keeping_axes());
 }
 
 // For each element, the product of the others along `axis`. Dividing y by x would fail at zeros.

@@ -1,12 +1,16 @@
-// flip, roll and pad, which move entries along axes: all composed of other ops.
+// flip, roll and pad, which move entries along axes.
 #include <gradus/create.hpp>
 #include <gradus/indexing.hpp>
 #include <gradus/pointwise.hpp>
 #include <gradus/rearrange.hpp>
 
+#include "kernels/copy.hpp"
 #include "ops/broadcast.hpp"
 #include "ops/constant.hpp"
 #include "ops/identity.hpp"
+#include "ops/linear_family.hpp"
+#include "ops/paste.hpp"
+#include "ops/transfer.hpp"
 
 namespace gradus {
 
@@ -14,24 +18,38 @@ using namespace detail;
 
 namespace {
 
-Tensor pad_with_constant(const Tensor& t, Index axis, Index before, Index after, Number value) {
-  const auto margin = [&](Index size) {
-    Shape shape = t.shape();
-    shape.begin()[axis] = std::max<Index>(size, 0);
-    return expand(constant(value, t.dtype()).to(t.device()), shape);
-  };
-  const Index stop = t.shape()[axis] + std::min<Index>(after, 0);
-  return cat({margin(before), slice(t, axis, std::max<Index>(-before, 0), stop), margin(after)},
-             axis);
+// Attributes: the axes.
+constexpr struct Flip final : LinearOp {
+  constexpr Flip() : LinearOp("flip", "m") { keeps_order = true; }
+
+  [[nodiscard]] Layout infer(const Arguments& in) const override {
+    return {in[0].dtype, in[0].dims()};
+  }
+  void compute(const Arguments& in, const View& out) const override {
+    Layout reversed(in[0]);
+    for (Index axis = 0; axis < reversed.rank; ++axis) {
+      if (!has_axis(in.attributes[0], axis)) continue;
+      reversed.offset += (reversed.sizes[axis] - 1) * reversed.strides[axis];
+      reversed.strides[axis] *= -1;
+    }
+    kernels::copy(reversed.at(in[0].data), out);
+  }
+  void transpose(const Step& step, std::size_t /*input*/, Sink& sink) const override {
+    sink.add(0, apply(*this, {step.upstream}, step.attributes()));
+  }
+} flip_op;
+
+// Cuts off the entries that negative amounts ask for.
+Tensor trimmed(const Tensor& t, Index axis, Index before, Index after) {
+  if (std::min(before, after) >= 0) return t;
+  return slice(t, axis, std::max<Index>(-before, 0), t.shape()[axis] + std::min<Index>(after, 0));
 }
 
 Tensor pad_with_entries(const Tensor& t, Index axis, Index before, Index after, PadMode mode) {
   if (mode == PadMode::circular && std::min(before, after) < 0) {
     // As in PyTorch, entries that are cut off one end do not come round at the other.
-    const Tensor rest =
-        pad_with_constant(t, axis, std::min<Index>(before, 0), std::min<Index>(after, 0), 0);
-    return pad_with_entries(rest, axis, std::max<Index>(before, 0), std::max<Index>(after, 0),
-                            mode);
+    return pad_with_entries(trimmed(t, axis, before, after), axis, std::max<Index>(before, 0),
+                            std::max<Index>(after, 0), mode);
   }
   const Index size = t.shape()[axis];
   const Index most = mode == PadMode::reflect    ? size - 1
@@ -54,12 +72,13 @@ Tensor pad_with_entries(const Tensor& t, Index axis, Index before, Index after, 
 
 Tensor flip(const Tensor& t, const Integers& axes, Location where) {
   const Call call("flip", where);
-  checked_axes(axes.values(), view_of(t).dims());
-  Tensor result = t;
+  const Axes flipped = checked_axes(axes.values(), view_of(t).dims());
+  if (t.device() == cpu) return apply(flip_op, {t}, {flipped});
+  Tensor result = alias(t);  // a device cannot copy backwards
   for (const Index axis : axes.values()) {
     result = index_select(result, axis, arange(t.shape()[axis] - 1, -1, -1).to(t.device()));
   }
-  return result.is(t) ? alias(t) : result;
+  return result;
 }
 
 Tensor roll(const Tensor& t, const Integers& shifts, const Integers& axes, Location where) {
@@ -88,6 +107,8 @@ Tensor pad(const Tensor& t, const Integers& amounts, PadOptions options, Locatio
          t.shape());
   }
   Tensor result = t;
+  Shape framed = t.shape();
+  pool::Vector<Window> inside;  // of a frame of constants
   for (Index pair = 0; pair < std::ssize(all) / 2; ++pair) {
     const Index axis = t.rank() - 1 - pair;
     const Index before = all[2 * pair];
@@ -98,11 +119,17 @@ Tensor pad(const Tensor& t, const Integers& amounts, PadOptions options, Locatio
       fail("cannot pad axis {} of the shape {} by {} and {}", axis, t.shape(), before, after);
     }
     if (before == 0 && after == 0) continue;
-    result = options.mode == PadMode::constant
-                 ? pad_with_constant(result, axis, before, after, options.value)
-                 : pad_with_entries(result, axis, before, after, options.mode);
+    if (options.mode != PadMode::constant) {
+      result = pad_with_entries(result, axis, before, after, options.mode);
+      continue;
+    }
+    result = trimmed(result, axis, before, after);
+    inside.push_back({axis, std::max<Index>(before, 0), result.shape()[axis]});
+    framed.begin()[axis] += before + after;
   }
-  return result.is(t) ? alias(t) : result;
+  if (inside.empty()) return result.is(t) ? alias(t) : result;
+  return paste(expand(moved_to(constant(options.value, t.dtype()), t.device()), framed), result,
+               inside);
 }
 
 }  // namespace gradus

@@ -115,10 +115,6 @@ struct Unslice final : LinearOp {
 
 constexpr Unslice unslice_op;
 
-ShapedAttributes attributes_of(Window window, Sizes shape = {}) {
-  return {{window.axis, window.start, window.size, window.step, Index{window.drops_axis}}, shape};
-}
-
 // Attributes: a Window.
 struct Slice final : LinearOp {
   using LinearOp::LinearOp;
@@ -128,7 +124,7 @@ struct Slice final : LinearOp {
   }
   void transpose(const Step& step, std::size_t /*input*/, Sink& sink) const override {
     sink.add(0, unslice_op, {step.upstream},
-             attributes_of(Window::from(step.attributes()), step.input_shape(0)));
+             ShapedAttributes(step.attributes(), step.input_shape(0)));
   }
 };
 
@@ -137,22 +133,26 @@ constexpr Slice select_op("select", "a");
 
 }  // namespace
 
-Layout Window::of(const View& whole) const {
-  Layout layout(whole);
+void Window::narrow(Layout& layout) const {
   layout.narrow(axis, start, size);
   layout.strides[axis] *= step;
   if (drops_axis) layout.erase_axis(axis);
+}
+
+Layout Window::of(const View& whole) const {
+  Layout layout(whole);
+  narrow(layout);
   return layout;
 }
 
 Tensor detail::look_through(const Tensor& t, Window window) {
-  return apply(window.drops_axis ? select_op : slice_op, {t}, attributes_of(window));
+  return apply(window.drops_axis ? select_op : slice_op, {t}, Sizes(window.attributes()));
 }
 
 const Op& detail::window_op() { return slice_op; }
 
 Tensor detail::embed(const Tensor& part, Window window, Sizes whole) {
-  return apply(unslice_op, {part}, attributes_of(window, whole));
+  return apply(unslice_op, {part}, ShapedAttributes(Sizes(window.attributes()), whole));
 }
 
 Window detail::window_at(Sizes dims, Index axis, Index index) {

@@ -18,13 +18,18 @@ struct Window {
     return {attributes[0], attributes[1], attributes[2], attributes[3], attributes[4] != 0};
   }
 
+  [[nodiscard]] std::array<Index, attribute_count> attributes() const {
+    return {axis, start, size, step, Index{drops_axis}};
+  }
+
+  void narrow(Layout& layout) const;
   [[nodiscard]] Layout of(const View& whole) const;
 };
 
 // The part of `t` in `window`, as a view.
 Tensor look_through(const Tensor& t, Window window);
 
-// The op of look_through, where the window keeps its axis. Its attributes are the Window's fields.
+// The op of look_through, where the window keeps its axis. Its attributes are the Window's.
 const Op& window_op();
 
 // The transpose of look_through: zeros of the shape `whole`, with `part` in `window`.

@@ -1,4 +1,5 @@
-// The factorisations, on Eigen. They all run in f64, whatever the tensors' dtype.
+// The routines of linalg, on triangular factors and on Eigen. They all run in f64, whatever the
+// tensors' dtype.
 #include "kernels/linalg/factorise.hpp"
 
 #include "base/error.hpp"
@@ -6,103 +7,183 @@
 #ifdef GRADUS_WITH_EIGEN
 
 #include <Eigen/Dense>
+#include <optional>
 
 #include "base/parallel.hpp"
 #include "kernels/copy.hpp"
+#include "kernels/copy_loops.hpp"
+#include "kernels/linalg/triangles.hpp"
 
 namespace gradus::detail::kernels {
 namespace {
 
-using Matrix = Eigen::MatrixXd;
-using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using Table = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
-struct Problem {
-  Matrix a, b;
-  double rounding;  // of the input's own dtype, or of n steps in f64
-  const char* fault = nullptr;
+Matrix<double> elements_of(Table& a) { return {a.data(), a.cols(), 1}; }
+Matrix<const double> elements_of(const auto& a) { return {a.data(), a.rowStride(), a.colStride()}; }
 
-  Matrix refuse(const char* why) {
-    fault = why;
-    return {};
+Table product_of(const auto& a, const auto& b) {
+  Table c(a.rows(), b.cols());
+  gemm<double>({c.rows(), c.cols(), a.cols(), elements_of(a), elements_of(b), {}, elements_of(c)});
+  return c;
+}
+
+Table transposed(Table a) {
+  Table result(a.cols(), a.rows());
+  copy_rectangle({reinterpret_cast<std::byte*>(a.data()), f64, 1, a.cols()},
+                 {reinterpret_cast<std::byte*>(result.data()), f64, a.rows(), 1}, a.cols(),
+                 a.rows());
+  return result;
+}
+
+Table solved(Triangle part, const Table& triangle, Table b) {
+  solve_in_place(part, elements_of(triangle), b.rows(), elements_of(b), b.cols());
+  return b;
+}
+
+class Lu {
+ public:
+  explicit Lu(Table a) : factors_(std::move(a)), swaps_(factors_.rows()) {
+    factor_lu(elements_of(factors_), swaps_);
   }
 
   // A pivot is lost if the terms that cancelled to give it could have left it by their rounding.
   // Unlike a condition number, this does not mind rows or columns of very different sizes.
-  [[nodiscard]] bool has_lost_pivot(const Matrix& lu) const {
-    for (Eigen::Index k = 0; k < lu.rows(); ++k) {
-      const double terms = lu.row(k).head(k).cwiseAbs().dot(lu.col(k).head(k).cwiseAbs());
-      if (std::abs(lu(k, k)) <= rounding * terms) return true;
+  [[nodiscard]] bool has_lost_pivot(double rounding) const {
+    for (Index k = 0; k < factors_.rows(); ++k) {
+      const double terms =
+          factors_.row(k).head(k).cwiseAbs().dot(factors_.col(k).head(k).cwiseAbs());
+      if (std::abs(factors_(k, k)) <= rounding * terms) return true;
     }
     return false;
   }
 
-  Matrix solve() {
-    const Eigen::PartialPivLU<Matrix> lu(a);
-    return has_lost_pivot(lu.matrixLU()) ? refuse("is singular") : Matrix(lu.solve(b));
+  [[nodiscard]] Table solve(Table b) const {
+    for (Index i = 0; i < b.rows(); ++i) b.row(i).swap(b.row(swaps_[i]));
+    return solved(Triangle::upper, factors_, solved(Triangle::unit_lower, factors_, std::move(b)));
+  }
+  [[nodiscard]] Table inverse() const {
+    return solve(Table::Identity(factors_.rows(), factors_.rows()));
   }
 
-  Matrix solve_triangular(bool upper) {
+  // Their product is the determinant.
+  [[nodiscard]] Eigen::ArrayXd signed_pivots() const {
+    Eigen::ArrayXd pivots = factors_.diagonal();
+    for (Index i = 0; i < pivots.size(); ++i) pivots(i) *= swaps_[i] == i ? 1 : -1;
+    return pivots;
+  }
+
+ private:
+  Table factors_;
+  std::vector<Index> swaps_;
+};
+
+struct Problem {
+  Table a, b;
+  double rounding;  // of the input's own dtype, or of n steps in f64
+  const char* fault = nullptr;
+
+  Table refuse(const char* why) {
+    fault = why;
+    return {};
+  }
+
+  Table solve() {
+    const Lu lu(std::move(a));
+    return lu.has_lost_pivot(rounding) ? refuse("is singular") : lu.solve(std::move(b));
+  }
+
+  Table solve_triangular(Triangle part) {
     if ((a.diagonal().array() == 0).any()) return refuse("is singular: its diagonal has a zero");
-    upper ? a.triangularView<Eigen::Upper>().solveInPlace(b)
-          : a.triangularView<Eigen::Lower>().solveInPlace(b);
-    return b;
+    return solved(part, a, std::move(b));
   }
 
-  [[nodiscard]] Matrix least_squares() const {
-    if (a.size() == 0) return Matrix::Zero(a.cols(), b.cols());
-    if (!a.allFinite()) return Matrix::Constant(a.cols(), b.cols(), std::nan(""));
-    Eigen::CompleteOrthogonalDecomposition<Matrix> parts(a.rows(), a.cols());
+  // The normal equations square the condition number. While that stays below 1e8, one step of
+  // refinement wins all the lost digits back (Björck, 1987).
+  [[nodiscard]] std::optional<Table> by_normal_equations() const {
+    const bool is_tall = a.rows() >= a.cols();
+    const Table gram = is_tall ? product_of(a.transpose(), a) : product_of(a, a.transpose());
+    const Table inverse = Lu(gram).inverse();
+    const auto size = [](const Table& t) { return t.cwiseAbs().rowwise().sum().maxCoeff(); };
+    if (!inverse.allFinite() || !(size(gram) * size(inverse) < 1e8)) return std::nullopt;
+    const auto fit = [&](const Table& y) {
+      return is_tall ? product_of(inverse, product_of(a.transpose(), y))
+                     : product_of(a.transpose(), product_of(inverse, y));
+    };
+    Table x = fit(b);
+    x += fit(Table(b - product_of(a, x)));
+    return x;
+  }
+
+  [[nodiscard]] Table least_squares() const {
+    if (a.size() == 0) return Table::Zero(a.cols(), b.cols());
+    if (!a.allFinite()) return Table::Constant(a.cols(), b.cols(), std::nan(""));
+    // Far from 1, those equations could overflow or underflow where the answer does not.
+    const auto is_moderate = [](const Table& t) {
+      const double largest = t.cwiseAbs().maxCoeff();
+      return largest > 1e-50 && largest < 1e50;
+    };
+    if (auto x = is_moderate(a) && is_moderate(b) ? by_normal_equations() : std::nullopt)
+      return *std::move(x);
+    Eigen::CompleteOrthogonalDecomposition<Eigen::MatrixXd> parts(a.rows(), a.cols());
     parts.setThreshold(rounding);
-    return parts.compute(a).solve(b);
+    return parts.compute(a).solve(Eigen::MatrixXd(b));
   }
 
-  [[nodiscard]] Matrix determinant() const {
-    if (a.size() == 0) return Eigen::Vector3d(1, 1, 0);
-    const Eigen::PartialPivLU<Matrix> lu(a);
-    const Eigen::ArrayXd pivots = lu.matrixLU().diagonal();
-    const auto swaps = static_cast<double>(lu.permutationP().determinant());
-    const double value = swaps * pivots.prod() + 0.0;
-    if (has_lost_pivot(lu.matrixLU())) return Eigen::Vector3d(value, 0, -HUGE_VAL);
-    return Eigen::Vector3d(value, swaps * pivots.sign().prod(), pivots.abs().log().sum());
+  Table determinant() {
+    const Lu lu(std::move(a));
+    const Eigen::ArrayXd pivots = lu.signed_pivots();
+    const double value = pivots.prod() + 0.0;
+    if (lu.has_lost_pivot(rounding)) return Eigen::Vector3d(value, 0, -HUGE_VAL);
+    return Eigen::Vector3d(value, pivots.sign().prod(), pivots.abs().log().sum());
   }
 
-  Matrix positive_log_det() {
-    const Matrix parts = determinant();
+  Table positive_log_det() {
+    const Table parts = determinant();
     if (parts(1) == 0) return refuse("is singular");
     if (parts(1) < 0) return refuse("has a negative determinant; slogdet gives its sign and size");
     return parts.bottomRows(1);
   }
 
+  [[nodiscard]] Table cofactors() const {
+    const Lu lu(a);
+    const double value = lu.signed_pivots().prod();
+    if (!std::isnormal(value) || lu.has_lost_pivot(rounding)) return any_cofactors();
+    Table result = transposed(lu.inverse());
+    result *= value;
+    if (!result.allFinite()) return any_cofactors();
+    return result;
+  }
+
   // From P A Q = L U, with no division by the last pivot, which is 0 if A is singular.
-  [[nodiscard]] Matrix cofactors() const {
-    const Eigen::Index last = a.rows() - 1;
-    const Eigen::FullPivLU<Matrix> lu(a);
-    if (lu.nonzeroPivots() < last) return Matrix::Zero(last + 1, last + 1);
-    Matrix upper = lu.matrixLU();
+  [[nodiscard]] Table any_cofactors() const {
+    const Index last = a.rows() - 1;
+    const Eigen::FullPivLU<Table> lu(a);
+    if (lu.nonzeroPivots() < last) return Table::Zero(last + 1, last + 1);
+    Table upper = lu.matrixLU();
     const double last_pivot = std::exchange(upper(last, last), 1);
-    Matrix adjugate = Matrix::Identity(last + 1, last + 1);
-    lu.matrixLU().triangularView<Eigen::UnitLower>().solveInPlace(adjugate);
+    Table adjugate = solved(Triangle::unit_lower, upper, Table::Identity(last + 1, last + 1));
     adjugate.topRows(last) *= last_pivot;
-    upper.triangularView<Eigen::Upper>().solveInPlace(adjugate);
+    adjugate = solved(Triangle::upper, upper, std::move(adjugate));
     const auto swaps = lu.permutationP().determinant() * lu.permutationQ().determinant();
     adjugate *= static_cast<double>(swaps) * upper.diagonal().prod();
-    return Matrix(lu.permutationQ() * adjugate * lu.permutationP()).transpose();
+    return Table(lu.permutationQ() * adjugate * lu.permutationP()).transpose();
   }
 
-  Matrix cholesky() {
-    const Eigen::LLT<Matrix> factors(a);
-    Matrix lower = factors.matrixL();
-    if (factors.info() != Eigen::Success || lower.hasNaN())
+  Table cholesky() {
+    Table upper = transposed(std::move(a));
+    if (!factor_cholesky(elements_of(upper), upper.rows()))
       return refuse("is not positive definite");
-    return lower;
+    upper.triangularView<Eigen::StrictlyLower>().setZero();
+    return transposed(std::move(upper));
   }
 
-  Matrix eigensystem() {
+  Table eigensystem() {
     a.triangularView<Eigen::StrictlyUpper>().setZero();
-    if (!a.allFinite()) return Matrix::Constant(a.rows() + 1, a.cols(), std::nan(""));
-    const Eigen::SelfAdjointEigenSolver<Matrix> solver(a);
+    if (!a.allFinite()) return Table::Constant(a.rows() + 1, a.cols(), std::nan(""));
+    const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(a);
     if (solver.info() != Eigen::Success) return refuse("has eigenvalues that did not converge");
-    Matrix result(a.rows() + 1, a.cols());
+    Table result(a.rows() + 1, a.cols());
     result << solver.eigenvectors(), solver.eigenvalues().transpose();
     for (Eigen::Index column = 0; column < a.cols(); ++column) {
       auto vector = result.col(column).head(a.rows());
@@ -113,14 +194,14 @@ struct Problem {
     return result;
   }
 
-  Matrix run(Routine routine) {
+  Table run(Routine routine) {
     switch (routine) {
       case Routine::solve:
         return solve();
       case Routine::solve_lower:
-        return solve_triangular(false);
+        return solve_triangular(Triangle::lower);
       case Routine::solve_upper:
-        return solve_triangular(true);
+        return solve_triangular(Triangle::upper);
       case Routine::least_squares:
         return least_squares();
       case Routine::determinant:
@@ -138,8 +219,8 @@ struct Problem {
   }
 };
 
-Matrix matrix_at(const View& view, Index position) {
-  RowMajor matrix(view.sizes[view.rank - 2], view.sizes[view.rank - 1]);
+Table matrix_at(const View& view, Index position) {
+  Table matrix(view.sizes[view.rank - 2], view.sizes[view.rank - 1]);
   if (matrix.size() == 0) return matrix;
   Sequence(view, view.dims())
       .read(position * matrix.size(), matrix.size(), reinterpret_cast<std::byte*>(matrix.data()),
@@ -160,8 +241,8 @@ void factorise(Routine routine, const View& a, const View* b, const View& out) {
   std::vector<const char*> faults(count);
   parallel_for(count, 1, count * 2000 + a.count * side, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
-      Problem problem{matrix_at(a, i), b != nullptr ? matrix_at(*b, i) : Matrix(), rounding};
-      const RowMajor result = problem.run(routine);
+      Problem problem{matrix_at(a, i), b != nullptr ? matrix_at(*b, i) : Table(), rounding};
+      const Table result = problem.run(routine);
       faults[i] = problem.fault;
       if (problem.fault != nullptr) return;
       results.write(i * result.size(), result.size(),
