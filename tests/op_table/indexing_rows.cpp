@@ -44,6 +44,7 @@ Rows positional_ops() {
              {{{{7}, positions(19, 7)}, {0}},
               {{{3, 5}, positions_in({3, 7}, 5)}, {-1}},
               {{{3, 4, 5}, positions_in({2, 6, 3}, 4)}, {1}},
+              {{{2, 3, 70}, positions_in({2, 2, 70}, 3)}, {1}},
               {{{3, 4}, positions_in({0, 4}, 3)}, {0}}}),
       listed("scatter_add", [](auto& x, auto& n) { return scatter_add(x[0], n[0], x[1], x[2]); },
              naive::scatter_add, any_dtype,

@@ -31,6 +31,11 @@ Tensor from_span(std::span<T, extent> values, const Shape& shape,
     return detail::from_memory(values.data(), values.size(), detail::dtype_of<Stored>, shape,
                                where);
   } else {
+    if constexpr (std::unsigned_integral<T> && sizeof(T) == sizeof(Stored)) {
+      for (const T value : values) {
+        if (static_cast<Stored>(value) < 0) tensor(value, i64, where);  // which refuses it
+      }
+    }
     const std::vector<Stored> widened(values.begin(), values.end());
     return from_span(std::span(widened), shape, where);
   }

@@ -10,10 +10,12 @@ std::string describe(Location where) {
   return fmt::format("{}:{}", where.file_name(), where.line());
 }
 
-void throw_error(std::string message) {
+std::string with_call_site(std::string message) {
   if (call_site.name != nullptr) message = fmt::format("{}: {}", call_site.name, message);
   if (call_site.where.line() != 0) message += fmt::format(" (at {})", describe(call_site.where));
-  throw Error(message);
+  return message;
 }
+
+void throw_error(std::string message) { throw Error(with_call_site(std::move(message))); }
 
 }  // namespace gradus::detail

@@ -80,7 +80,9 @@ void* allocate_from_system(SizeClass size) {
     }
     if (block != nullptr) pool->make_room(size);
   }
-  if (block == nullptr) fail("out of memory: cannot allocate {} bytes", bytes_of(size));
+  if (block == nullptr)
+    throw OutOfMemory(
+        with_call_site(fmt::format("out of memory: cannot allocate {} bytes", bytes_of(size))));
   ask_for_large_pages(block, bytes_of(size));
   return block;
 }

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <gradus/error.hpp>
 #include <vector>
 
 #if __has_include(<sanitizer/asan_interface.h>)
@@ -54,7 +55,12 @@ extern constinit thread_local FreeLists* free_lists;
 void* allocate_from_system(SizeClass size);
 void return_to_system(void* block) noexcept;
 
-// A block aligned to 16 bytes. Fails with an Error if memory has run out.
+class OutOfMemory : public Error {
+ public:
+  using Error::Error;
+};
+
+// A block aligned to 16 bytes. Throws OutOfMemory if there is none.
 inline void* allocate(SizeClass size) {
   FreeList& list = (*free_lists)[size];
   FreeBlock* block = list.first;

@@ -22,6 +22,9 @@ struct Kernel {
     scalars,  // elementwise ops on single numbers
   } kind;
   std::vector<ValueId> members;
+
+  // An op's own kernel may check values or ask for memory. The fused ones do neither.
+  [[nodiscard]] bool may_fail() const { return kind == single; }
 };
 
 struct Fusion {

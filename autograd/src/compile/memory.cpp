@@ -1,6 +1,7 @@
 // A buffer takes the place of one of its size that is no longer read.
 #include "compile/memory.hpp"
 
+#include <functional>
 #include <map>
 
 #include "base/parallel.hpp"
@@ -9,12 +10,6 @@
 namespace gradus::detail {
 namespace {
 
-struct Use {
-  std::uint32_t kernel;
-  bool by_rows;
-  int owner = -1;
-};
-
 class Readers {
  public:
   Readers(const Program& program, const Schedule& schedule)
@@ -22,15 +17,14 @@ class Readers {
     for (std::uint32_t turn = 0; turn < schedule.order.size(); ++turn) {
       const std::uint32_t kernel = schedule.order[turn];
       turn_[kernel] = turn;
-      for (const Read& read : schedule.slots[kernel].reads)
-        reads_[read.buffer].push_back({kernel, read.by_rows, read.owner});
+      for (const Read& read : schedule.slots[kernel].reads) reads_[read.buffer].push_back(read);
     }
   }
 
-  [[nodiscard]] const std::vector<Use>& of(ValueId buffer) const { return reads_[buffer]; }
+  [[nodiscard]] const std::vector<Read>& of(ValueId buffer) const { return reads_[buffer]; }
 
   // Whether `use` is over, wherever it could meet what `kernel` writes, when that starts.
-  [[nodiscard]] bool is_over(Use use, std::uint32_t kernel) const {
+  [[nodiscard]] bool is_over(Read use, std::uint32_t kernel) const {
     const Slot& earlier = schedule_.slots[use.kernel];
     const Slot& later = schedule_.slots[kernel];
     if (earlier.phase != later.phase) return earlier.phase < later.phase;
@@ -38,10 +32,17 @@ class Readers {
            Schedule::stays_on_thread(earlier, later, use.by_rows);
   }
 
+  // Whether the `earlier` kernel is over on every thread when `kernel` starts.
+  [[nodiscard]] bool is_over_everywhere(std::uint32_t earlier, std::uint32_t kernel) const {
+    const Slot& slot = schedule_.slots[earlier];
+    return turn_[earlier] < turn_[kernel] &&
+           !(slot.is_on_team() && slot.phase == schedule_.slots[kernel].phase);
+  }
+
  private:
   const Schedule& schedule_;
   std::vector<std::uint32_t> turn_;
-  std::vector<std::vector<Use>> reads_;
+  std::vector<std::vector<Read>> reads_;
 };
 
 // Within a kernel of tiles, the old value may be read only element for element, and only up to the
@@ -62,9 +63,8 @@ bool is_read_in_step(const Program& program, const Placement& placement, const K
   return true;
 }
 
-std::vector<bool> find_overwrites(const Program& program, const Placement& placement,
-                                  const Fusion& fusion, const Schedule& schedule,
-                                  const Readers& uses) {
+void find_overwrites(const Program& program, const Placement& placement, const Fusion& fusion,
+                     const Schedule& schedule, const Readers& uses, Memory& memory) {
   std::map<std::pair<Origin, std::uint32_t>, ValueId> entries;
   for (ValueId id = 0; id < program.code.size(); ++id) {
     const Instruction& instruction = program.code[id];
@@ -72,39 +72,40 @@ std::vector<bool> find_overwrites(const Program& program, const Placement& place
       entries[{instruction.origin, instruction.index}] = id;
     }
   }
-  // A check is over only when it is over on every thread.
-  std::optional<Use> last_check;
-  for (const std::uint32_t kernel : schedule.order) {
-    if (program.code[fusion.kernels[kernel].members[0]].op->checks_values)
-      last_check = Use{kernel, false};
-  }
+  const auto last_kernel = [&](const auto& is_wanted) {
+    std::optional<std::uint32_t> last;
+    for (const std::uint32_t kernel : schedule.order) {
+      if (is_wanted(fusion.kernels[kernel])) last = kernel;
+    }
+    return last;
+  };
+  const auto last_risk = last_kernel(std::mem_fn(&Kernel::may_fail));
+  const auto last_check = last_kernel(
+      [&](const Kernel& kernel) { return program.code[kernel.members[0]].op->checks_values; });
 
   const bool uses_device = program.uses_device();
-  std::vector<bool> overwrites;
   for (const Output& output : program.outputs) {
-    overwrites.push_back(false);
+    memory.overwrites.push_back(false);
+    memory.is_discarded.push_back(false);
     if (!output.replaces_tensor() || output.value == no_value) continue;
     // A device's script sees to its own outputs. It runs last, and may still fail.
-    overwrites.back() = program.code[output.value].device != cpu;
+    memory.overwrites.back() = program.code[output.value].device != cpu;
     if (uses_device) continue;
     const ValueId buffer = placement[output.value].buffer;
     const std::uint32_t writer = fusion.kernel_of[buffer];
-    if (last_check) {
-      const Slot& check = schedule.slots[last_check->kernel];
-      if (!uses.is_over(*last_check, writer) ||
-          (check.is_on_team() && check.phase == schedule.slots[writer].phase))
-        continue;
-    }
     const auto old =
         entries.find({output.kind == Output::leaf ? Origin::leaf : Origin::gradient, output.index});
-    overwrites.back() =
+    memory.is_discarded.back() =
+        output.kind == Output::gradient && (old == entries.end() || uses.of(old->second).empty());
+    const auto last = memory.is_discarded.back() ? last_check : last_risk;
+    if (last && !uses.is_over_everywhere(*last, writer)) continue;
+    memory.overwrites.back() =
         old == entries.end() ||
         (is_read_in_step(program, placement, fusion.kernels[writer], old->second, buffer) &&
-         std::ranges::all_of(uses.of(old->second), [&](Use use) {
+         std::ranges::all_of(uses.of(old->second), [&](Read use) {
            return use.kernel == writer || uses.is_over(use, writer);
          }));
   }
-  return overwrites;
 }
 
 class Arena {
@@ -122,7 +123,8 @@ class Arena {
   void allocate(ValueId buffer, std::uint32_t kernel) {
     const Index bytes = placement_[buffer].view().bytes();
     for (std::vector<Index>* list :
-         {&free_in_phase_[{bytes, sharing_of({kernel, true}, kernel)}], &free_[padded(bytes)]}) {
+         {&free_in_phase_[{bytes, sharing_of({kernel, buffer, true}, kernel)}],
+          &free_[padded(bytes)]}) {
       if (list->empty()) continue;
       memory_.offsets[buffer] = list->back();
       return list->pop_back();
@@ -138,10 +140,11 @@ class Arena {
     const Index bytes = placement_[buffer].view().bytes();
     if (!slot.is_on_team()) return free_[padded(bytes)].push_back(memory_.offsets[buffer]);
     const Sharing last = sharing_of(uses_.of(buffer).back(), writer);
-    const auto is_alike = [&](Use use) {
+    const auto is_alike = [&](Read use) {
       return schedule_.slots[use.kernel].phase != slot.phase || sharing_of(use, writer) == last;
     };
-    const bool stays = is_alike({writer, true}) && std::ranges::all_of(uses_.of(buffer), is_alike);
+    const bool stays =
+        is_alike({writer, buffer, true}) && std::ranges::all_of(uses_.of(buffer), is_alike);
     free_in_phase_[{bytes, stays ? last : by_all}].push_back(memory_.offsets[buffer]);
   }
 
@@ -155,7 +158,7 @@ class Arena {
   using Sharing = std::pair<int, Index>;
   static constexpr Sharing by_all{Slot::split, -1};
 
-  [[nodiscard]] Sharing sharing_of(Use use, std::uint32_t writer) const {
+  [[nodiscard]] Sharing sharing_of(Read use, std::uint32_t writer) const {
     const Slot& user = schedule_.slots[use.kernel];
     if (user.thread == Slot::split) return use.by_rows ? Sharing{Slot::split, user.rows} : by_all;
     if (use.owner == user.thread) return {Slot::split, schedule_.slots[writer].rows};
@@ -177,7 +180,7 @@ Memory::Memory(const Program& program, const Placement& placement, const Fusion&
                const Schedule& schedule)
     : offsets(program.code.size(), elsewhere) {
   const Readers uses(program, schedule);
-  overwrites = find_overwrites(program, placement, fusion, schedule, uses);
+  find_overwrites(program, placement, fusion, schedule, uses, *this);
 
   Arena arena(placement, schedule, uses, *this);
   std::vector<bool> is_released(offsets.size());

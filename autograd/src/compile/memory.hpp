@@ -18,6 +18,10 @@ struct Memory {
   // By output: it may go straight over the value or the gradient that it replaces, because by then
   // nothing reads that any more and nothing can fail.
   std::vector<bool> overwrites;
+
+  // By output: it is a gradient whose old value the step throws away unread. That one may be
+  // overwritten while a kernel can still run out of memory, since it can then be cleared.
+  std::vector<bool> is_discarded;
 };
 
 }  // namespace gradus::detail

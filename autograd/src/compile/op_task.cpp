@@ -3,6 +3,7 @@
 #include "kernels/gemm.hpp"
 #include "kernels/reduce_loops.hpp"
 #include "ops/broadcast.hpp"
+#include "ops/random.hpp"
 
 namespace gradus::detail {
 namespace {
@@ -48,7 +49,7 @@ class OpTask final : public Task {
     if (op_.family == Family::source) {
       auto* with_key = reinterpret_cast<Index*>(inputs + count);
       std::ranges::copy(attributes_, with_key);
-      with_key[0] = static_cast<Index>(workspace.keys[attributes_[0]]);
+      with_key[draw_key] = static_cast<Index>(workspace.keys[attributes_[draw_key]]);
       attributes = {with_key, attributes_.size()};
     }
     op_.compute({{inputs, count - 1}, attributes}, views[count - 1]);

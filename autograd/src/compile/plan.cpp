@@ -34,7 +34,7 @@ Plan::Plan(const Program& recorded, int most_threads)
     : program(simplify(recorded)),
       placement(program),
       fusion(program, placement),
-      schedule(program, placement, fusion, most_threads) {
+      schedule(program, placement, fusion, threads_for(program, fusion, most_threads)) {
   if (const Pins pins = make_partial_sums(program, placement, fusion, schedule); !pins.empty()) {
     placement = Placement(program);
     fusion = Fusion(program, placement);

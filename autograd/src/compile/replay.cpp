@@ -11,6 +11,7 @@
 #include "base/random_keys.hpp"
 #include "graph/make_node.hpp"
 #include "kernels/copy.hpp"
+#include "ops/random.hpp"
 
 namespace gradus::detail {
 namespace {
@@ -62,7 +63,7 @@ Frame::Frame(const Plan& plan)
     if (instruction.origin == Origin::constant)
       buffers_[id] = view_of(plan.program.constants[instruction.index]).data;
     if (instruction.op != nullptr && instruction.op->family == Family::source)
-      lanes_[instruction.attributes[0]] = instruction.attributes[5];
+      lanes_[instruction.attributes[draw_key]] = instruction.attributes[draw_lane];
     if (plan.memory.offsets[id] == Memory::elsewhere) continue;
     if (own_bytes_ > 0) {
       buffers_[id] = memory_.data() + plan.memory.offsets[id];
@@ -157,6 +158,15 @@ void Frame::run_phases(bool is_profiling) {
   if (is_profiling) ++plan_.profiled_calls;
 }
 
+// Only gradients that the step discards unread can have been overwritten before a kernel failed.
+void Frame::clear_spoilt_gradients(std::span<Node* const> leaves) {
+  for (std::size_t i = 0; i < exits_.size(); ++i) {
+    const Exit& exit = exits_[i];
+    if (plan_.memory.is_discarded[i] && exit.overwritten != nullptr)
+      leaves[exit.output.index]->annex->gradient.set({});
+  }
+}
+
 void Frame::commit(std::span<Node* const> leaves, std::pmr::vector<Tensor>& results) {
   for (Exit& exit : exits_) {
     if (exit.is_in_arena) {
@@ -202,7 +212,12 @@ bool Frame::replay(std::span<const Tensor> arguments, std::span<Node* const> lea
   bind_entries(arguments, leaves);
   bind_outputs(leaves);
   for (std::size_t i = 0; i < keys_.size(); ++i) keys_[i] = next_key() ^ lanes_[i];
-  run_phases(is_profiling);
+  try {
+    run_phases(is_profiling);
+  } catch (const pool::OutOfMemory&) {
+    clear_spoilt_gradients(leaves);
+    throw;
+  }
   if (runner_ != nullptr) runner_->run(buffers_, keys_, is_profiling);
   commit(leaves, results);
   held_.clear();

@@ -22,6 +22,7 @@ class Frame {
   void bind_outputs(std::span<Node* const> leaves);
   void run_tasks(const Phase& phase, int thread, bool is_profiling);
   void run_phases(bool is_profiling);
+  void clear_spoilt_gradients(std::span<Node* const> leaves);
   void commit(std::span<Node* const> leaves, std::pmr::vector<Tensor>& results);
 
   // An output, as replay needs it.

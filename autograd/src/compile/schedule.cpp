@@ -79,7 +79,7 @@ Slot describe_kernel(const Program& program, const Placement& placement, const F
       // A thread's share is one stretch of the buffer if the cut axis is the outermost in memory.
       Placed cut_first = operand;
       if (axis > 0) cut_first.layout.swap_axes(0, axis);
-      slot.reads.push_back({operand.buffer, axis >= 0 && placement.is_whole(cut_first)});
+      slot.reads.push_back({position, operand.buffer, axis >= 0 && placement.is_whole(cut_first)});
       if (writer != no_value && schedule.threads > 1)
         slot.reads.back().owner = owner_of(placement[program.code[member].inputs[i]], placement,
                                            schedule.slots[writer], schedule.threads);
@@ -93,6 +93,30 @@ class Scheduler {
   Scheduler(const Program& program, const Fusion& fusion, Schedule& schedule)
       : program_(program), fusion_(fusion), schedule_(schedule) {}
 
+  // A leaf can be written in place only once no kernel can fail any more, on any thread. So the
+  // writes at the end of a step wait for all the kernels that may.
+  void place_all(const Placement& placement, const Pins& pins) {
+    std::vector<bool> writes_leaf(fusion_.kernels.size());
+    for (const Output& output : program_.outputs) {
+      if (output.kind != Output::leaf) continue;
+      const std::uint32_t writer = fusion_.kernel_of[placement[output.value].buffer];
+      if (writer != no_value) writes_leaf[writer] = true;
+    }
+    auto risks_left = std::ranges::count_if(fusion_.kernels, &Kernel::may_fail);
+    std::uint32_t first_safe_phase = 0;
+    for (std::uint32_t position = 0; position < fusion_.kernels.size(); ++position) {
+      const Kernel& kernel = fusion_.kernels[position];
+      const Slot& slot = schedule_.slots[position];
+      const bool waits = risks_left == 0 && writes_leaf[position] && kernel.kind == Kernel::tiles;
+      first_phase_ = waits ? first_safe_phase : 0;
+      place(position, pins);
+      if (!kernel.may_fail()) continue;
+      --risks_left;
+      first_safe_phase = std::max(first_safe_phase, slot.phase + (slot.is_on_team() ? 1 : 0));
+    }
+  }
+
+ private:
   void place(std::uint32_t position, const Pins& pins) {
     Slot& slot = schedule_.slots[position];
     const Kernel& kernel = fusion_.kernels[position];
@@ -124,7 +148,6 @@ class Scheduler {
     }
   }
 
- private:
   static void assign(Slot& slot, std::uint32_t phase, int thread) {
     slot.phase = phase;
     slot.thread = thread;
@@ -137,7 +160,7 @@ class Scheduler {
 
   std::uint32_t earliest(Slot& slot, int thread, bool on_team) const {
     assign(slot, on_team ? 1 : 0, thread);
-    std::uint32_t phase = 0;
+    std::uint32_t phase = first_phase_;
     for (const Read& read : slot.reads) {
       const Slot* writer = writer_of(read);
       if (writer == nullptr) continue;
@@ -153,6 +176,7 @@ class Scheduler {
   const Fusion& fusion_;
   Schedule& schedule_;
   int next_thread_ = 0;
+  std::uint32_t first_phase_ = 0;  // for the kernel that is being placed
 };
 
 }  // namespace
@@ -177,20 +201,20 @@ bool Schedule::stays_on_thread(const Slot& earlier, const Slot& later, bool by_r
   return later.thread != Slot::split || (by_rows && earlier.rows == later.rows);
 }
 
-Schedule::Schedule(const Program& program, const Placement& placement, const Fusion& fusion,
-                   int most_threads, const Pins& pins)
-    : order(fusion.kernels.size()) {
+int threads_for(const Program& program, const Fusion& fusion, int most_threads) {
   Index work = 0;
   for (const Kernel& kernel : fusion.kernels) {
     if (const Index own = work_of(program, fusion, kernel); own >= Slot::light) work += own;
   }
-  threads = static_cast<int>(std::clamp<Index>(work / (2 * work_per_thread), 1, most_threads));
-  if (!pins.empty()) threads = most_threads;  // as many as when those were made
+  return static_cast<int>(std::clamp<Index>(work / (2 * work_per_thread), 1, most_threads));
+}
+
+Schedule::Schedule(const Program& program, const Placement& placement, const Fusion& fusion,
+                   int team, const Pins& pins)
+    : threads(team), order(fusion.kernels.size()) {
   for (std::uint32_t kernel = 0; kernel < order.size(); ++kernel)
     slots.push_back(describe_kernel(program, placement, fusion, *this, kernel));
-  Scheduler scheduler(program, fusion, *this);
-  for (std::uint32_t kernel = 0; threads > 1 && kernel < order.size(); ++kernel)
-    scheduler.place(kernel, pins);
+  if (threads > 1) Scheduler(program, fusion, *this).place_all(placement, pins);
 
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::uint32_t kernel) { return slots[kernel].phase; });

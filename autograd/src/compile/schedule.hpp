@@ -24,6 +24,7 @@ struct Share {
 
 // One read of a buffer by a kernel.
 struct Read {
+  std::uint32_t kernel;
   ValueId buffer;
   bool by_rows;    // if the kernel is split, each thread reads just its own share of the buffer
   int owner = -1;  // the thread, if the read is of just the share that it would write
@@ -48,8 +49,8 @@ struct Slot {
 using Pins = std::unordered_map<ValueId, int>;
 
 struct Schedule {
-  Schedule(const Program& program, const Placement& placement, const Fusion& fusion,
-           int most_threads, const Pins& pins = {});
+  Schedule(const Program& program, const Placement& placement, const Fusion& fusion, int team,
+           const Pins& pins = {});
 
   // Whether `read`, by the later kernel, can follow the earlier one within one phase.
   [[nodiscard]] static bool stays_on_thread(const Slot& earlier, const Slot& later, bool by_rows);
@@ -58,6 +59,9 @@ struct Schedule {
   std::vector<Slot> slots;           // by kernel
   std::vector<std::uint32_t> order;  // kernels, by phase
 };
+
+// How many threads, of so many at most, the kernels have enough work for.
+int threads_for(const Program& program, const Fusion& fusion, int most_threads);
 
 // The axis of input i that is cut when a kernel's result is cut along `axis`, or -1.
 int operand_axis(const Program& program, const Kernel& kernel, ValueId id, std::size_t i, int axis);

@@ -7,6 +7,23 @@ namespace {
 
 constexpr std::size_t usual_size = 32;
 
+void check_can_sweep(const Node& node) {
+  if (node.swept) {
+    fail(
+        "an earlier backward() has already swept {}. Pass it {{.retain = true}} to keep the graph, "
+        "or detach() a value that is carried from one step to the next",
+        describe(node));
+  }
+  for (const Edge& edge : node.inputs()) {
+    if (edge.node->time > node.time && (edge.tracked || edge.needs_value)) {
+      fail(
+          "{} was written at {}, after {} had read it. Sweep before writing, or compute the result "
+          "again",
+          describe(*edge.node), describe(edge.node->annex->last_write), describe(node));
+    }
+  }
+}
+
 }  // namespace
 
 inline std::size_t Ancestry::slot_of(const Node& node) const {
@@ -24,7 +41,8 @@ void Ancestry::grow_table() {
 
 [[gnu::always_inline]] inline Place Ancestry::admit(Node& node) {
   const auto place = static_cast<Place>(members_.size());
-  const std::uint32_t level = node.depth > least_depth_ ? node.depth - least_depth_ : 0;
+  const std::uint32_t level =
+      node.depth > least_depth_ && node.time >= least_time_ ? node.depth - least_depth_ : 0;
   members_.push_back({&node, 0, std::exchange(first_at_depth_[level], place)});
   return place;
 }
@@ -41,9 +59,15 @@ inline Place Ancestry::meet(Node& node) {
 }
 
 Ancestry::Ancestry(Node& root, std::span<Node* const> targets)
-    : least_depth_(targets.empty() ? 0 : root.depth), table_(usual_size) {
-  // A node that is no deeper than every target cannot lead to one.
-  for (const Node* target : targets) least_depth_ = std::min(least_depth_, target->depth);
+    : least_depth_(targets.empty() ? 0 : root.depth),
+      least_time_(targets.empty() ? 0 : root.time),
+      table_(usual_size) {
+  // A node that is no deeper than every target, or older than every one, cannot lead to one.
+  for (const Node* target : targets) {
+    const bool was_written = target->annex != nullptr && target->annex->was_written;
+    least_depth_ = std::min(least_depth_, target->depth);
+    least_time_ = std::min(least_time_, was_written ? 0 : target->time);
+  }
   const std::uint32_t levels = root.depth - least_depth_;
   first_at_depth_.assign(levels + 1, nowhere);
   members_.reserve(usual_size + levels);
@@ -77,6 +101,11 @@ Ancestry::Ancestry(Node& root, std::span<Node* const> targets)
   for (Place at = first_at_depth_[0]; at != nowhere; at = members_[at].next_at_depth) {
     ends_.push_back(at);
   }
+}
+
+void Ancestry::check_fresh() const {
+  if (!may_be_stale_) return;
+  for (const Place place : order_) check_can_sweep(node(place));
 }
 
 Place Ancestry::find(const Node& target) const {

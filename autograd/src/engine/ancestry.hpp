@@ -35,8 +35,8 @@ class Ancestry {
   // Whether the root also depends on a tracked tensor by a path that passes no target.
   [[nodiscard]] bool has_other_sources() const { return has_other_sources_; }
 
-  // False if it is certain that no node was swept before, or has an input that was written since.
-  [[nodiscard]] bool may_be_stale() const { return may_be_stale_; }
+  // Fails if the graph was swept before, or if a value that it needs has been written since.
+  void check_fresh() const;
 
   // Where a target is, or `nowhere` if the root does not depend on it.
   [[nodiscard]] Place find(const Node& target) const;
@@ -59,7 +59,8 @@ class Ancestry {
   [[nodiscard]] std::size_t slot_of(const Node& node) const;
   void grow_table();
 
-  std::uint32_t least_depth_;  // nodes no deeper than this are not looked behind
+  std::uint32_t least_depth_;  // nodes no deeper than this are not looked behind,
+  std::uint64_t least_time_;   // and nor are those from before this
   pool::Vector<Member> members_;
   pool::Vector<Place> input_places_;
   pool::Vector<Place> order_;

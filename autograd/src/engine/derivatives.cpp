@@ -16,6 +16,8 @@ using namespace detail;
 
 void detail::require_tracked(const Tensor& y) {
   if (stand_in(node_of(y)).tracked) return;
+  if (node_of(y).role == Role::variable)
+    fail("{} is frozen, and gets no gradient until requires_grad(true)", describe(node_of(y)));
   fail("{} is not tracked: it depends on no variable, or was computed under NoGrad",
        describe(node_of(y)));
 }

@@ -1,10 +1,8 @@
 // Adding, running and removing gradient hooks.
-#include "engine/hooks.hpp"
-
 #include <gradus/hooks.hpp>
 
+#include "engine/sweep.hpp"
 #include "graph/interceptor.hpp"
-#include "ops/gradient_sum.hpp"
 #include "ops/identity.hpp"
 
 namespace gradus {
@@ -28,7 +26,20 @@ HookHandle add_hook(const Tensor& t, std::function<Tensor(const Tensor&)> hook, 
   return HookHandle(hooks.emplace_back(std::make_shared<Hook>(Hook{std::move(hook)})));
 }
 
-Tensor through_hooks(const Node& node, Tensor gradient) {
+// Keeps the gradient of an intermediate if that was asked for, and shows it to the hooks.
+void Sweep::watch(Place place) {
+  const Node& node = ancestry_.node(place);
+  if (options_.keeps_all || (options_.keeps_named && node.is_named())) {
+    kept_.push_back(place);
+    sums_[place].keep();
+  }
+  run_hooks(place);
+}
+
+void Sweep::run_hooks(Place place) {
+  const Node& node = ancestry_.node(place);
+  if (!node.has_hooks() || !sums_[place].has_arrived()) return;
+  Tensor gradient = sums_[place].peek(node.value);
   // Copies, because a hook may add or remove hooks, itself included.
   for (const auto& hook : std::vector(node.annex->hooks)) {
     const Tensor changed = [&, function = hook->call] {
@@ -42,7 +53,7 @@ Tensor through_hooks(const Node& node, Tensor gradient) {
     }
     gradient = fitted_to(alias(changed), node.value);
   }
-  return gradient;
+  sums_[place].replace(std::move(gradient));
 }
 
 }  // namespace detail

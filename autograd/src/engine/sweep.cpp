@@ -3,39 +3,11 @@
 #include "engine/sweep.hpp"
 
 #include "base/scoped.hpp"
-#include "engine/hooks.hpp"
-#include "ops/identity.hpp"
 
 namespace gradus::detail {
-namespace {
-
-void check_can_sweep(const Node& node) {
-  if (node.swept) {
-    fail(
-        "an earlier backward() has already swept {}. Pass it {{.retain = true}} to keep the graph, "
-        "or detach() a value that is carried from one step to the next",
-        describe(node));
-  }
-  for (const Edge& edge : node.inputs()) {
-    if (edge.node->time > node.time && (edge.tracked || edge.needs_value)) {
-      fail(
-          "{} was written at {}, after {} had read it. Sweep before writing, or compute the result "
-          "again",
-          describe(*edge.node), describe(edge.node->annex->last_write), describe(node));
-    }
-  }
-}
-
-}  // namespace
-
-void check_fresh(const Ancestry& ancestry) {
-  if (!ancestry.may_be_stale()) return;
-  for (const Place place : ancestry.order()) check_can_sweep(ancestry.node(place));
-}
-
 Sweep::Sweep(Node& root, const SweepOptions& options)
     : options_(options), ancestry_(root, options.targets) {
-  check_fresh(ancestry_);
+  ancestry_.check_fresh();
 }
 
 void Sweep::run(Tensor upstream) {
@@ -83,44 +55,6 @@ void Sweep::tensor_step(Node& node, const Tensor& upstream) {
   if (options_.observer != nullptr) options_.observer->on_step(node, upstream);
   if (node.op->family == Family::fused && modes.tracking) return composed_step(step);
   node.op->backward(step, *this);
-}
-
-Composition::Composition(const Applied& applied) {
-  const Scoped tracking(modes.tracking, true);
-  for (std::size_t i = 0; i < applied.node.input_count; ++i)
-    inputs.push_back(alias(applied.input(i)));
-  result = applied.node.op->compose(inputs, applied.attributes());
-}
-
-// A fused op's own backward rule cannot be differentiated, so sweep through its composition.
-void Sweep::composed_step(const Step& step) {
-  const Composition composition(step);
-  pool::Vector<Node*> targets;
-  for (std::size_t i = 0; i < composition.inputs.size(); ++i) {
-    if (wants(i)) targets.push_back(&node_of(composition.inputs[i]));
-  }
-  Sweep inner(node_of(composition.result), {.targets = targets});
-  inner.run(step.upstream);
-  for (std::size_t i = 0; i < composition.inputs.size(); ++i) {
-    Tensor gradient = inner.gradient_of(node_of(composition.inputs[i]));
-    if (wants(i) && gradient.defined()) add(i, std::move(gradient));
-  }
-}
-
-// Keeps the gradient of an intermediate if that was asked for, and shows it to the hooks.
-void Sweep::watch(Place place) {
-  const Node& node = ancestry_.node(place);
-  if (options_.keeps_all || (options_.keeps_named && node.is_named())) {
-    kept_.push_back(place);
-    sums_[place].keep();
-  }
-  run_hooks(place);
-}
-
-void Sweep::run_hooks(Place place) {
-  const Node& node = ancestry_.node(place);
-  if (!node.has_hooks() || !sums_[place].has_arrived()) return;
-  sums_[place].replace(through_hooks(node, sums_[place].peek(node.value)));
 }
 
 bool Sweep::wants(std::size_t input) const { return inputs_[input] != nowhere; }

@@ -27,17 +27,6 @@ struct SweepOptions {
   Observer* observer = nullptr;
 };
 
-// Fails if the graph was swept before, or if a value that it needs has been written since.
-void check_fresh(const Ancestry& ancestry);
-
-// A fused op's function, applied afresh to aliases of the node's inputs.
-struct Composition {
-  explicit Composition(const Applied& applied);
-
-  pool::Vector<Tensor> inputs;
-  Tensor result;
-};
-
 // All of a sweep's state is in here, and it changes no gradient in the graph.
 class Sweep final : private Sink {
  public:

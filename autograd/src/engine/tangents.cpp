@@ -6,6 +6,7 @@
 #include <gradus/reduce.hpp>
 
 #include "base/scoped.hpp"
+#include "engine/composition.hpp"
 #include "engine/sweep.hpp"
 #include "ops/broadcast.hpp"
 #include "ops/transfer.hpp"

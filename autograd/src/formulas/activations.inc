@@ -1,4 +1,6 @@
-// The formulas of the activation functions. formula.hpp explains their form.
+// The formulas of the activation functions. `value` computes y from x, and `partial(By<0>)` is
+// dy/dx. `m` holds the mathematics of one kind of number, be that a double, a SIMD vector or a
+// Tensor.
 
 struct Tanh : Formula<1> {
   static constexpr auto name = "tanh";

@@ -82,6 +82,12 @@ Tensor Interceptor::apply(const Op& op, Inputs inputs, Attributes attributes) {
   return detail::apply(op, inputs, attributes);
 }
 
+Tensor Interceptor::apply_to_stand_ins(const Op& op, Inputs inputs, Attributes attributes) {
+  pool::Vector<Input> swapped;
+  for (const Input input : inputs) swapped.emplace_back(stand_in(*input.node));
+  return Interceptor::apply(op, Inputs(swapped), attributes);
+}
+
 TensorList Interceptor::call(const ListFunction& function, const TensorList& inputs) {
   return outer_ != nullptr ? outer_->call(function, inputs) : function(inputs);
 }
@@ -96,14 +102,10 @@ TensorList call_user(const ListFunction& function, const TensorList& inputs) {
 }
 
 void refuse_read(const Node& node, const char* why) {
-  try {
-    fail(
-        "cannot read the value of {}, which {}. Choose between tensors with where(), or return the "
-        "tensor and read it outside",
-        describe(node), why);
-  } catch (const Error& error) {
-    throw RefusedRead(error);
-  }
+  throw RefusedRead(with_call_site(fmt::format(
+      "cannot read the value of {}, which {}. Choose between tensors with where(), or return the "
+      "tensor and read it outside",
+      describe(node), why)));
 }
 
 std::uint64_t new_mark() {

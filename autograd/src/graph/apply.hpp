@@ -1,9 +1,9 @@
 // The forward pass, and the one way in which ops run: compute a value, and remember where it came
-// from.
+// from. For arrays, computing is the op's shape rule, an allocation, and the op's kernel.
 #pragma once
 
+#include "graph/compute.hpp"
 #include "graph/interceptor.hpp"
-#include "graph/make_node.hpp"
 
 namespace gradus::detail {
 
@@ -12,24 +12,6 @@ Tensor apply(const Op& op, Inputs inputs, Attributes attributes = {});
 
 // The same on a list of handles.
 Tensor apply_to(const Op& op, std::span<const Tensor> operands, Attributes attributes = {});
-
-// Applies the op's shape rule, and then its kernel. The result has room for its edges if `tracked`.
-Tensor compute_array(const Op& op, Inputs inputs, Sizes attributes, bool tracked);
-
-// As compute_array, with no kernel and no allocation but the node's.
-[[gnu::always_inline]] inline Tensor compute_scalar(const Op& op, Inputs inputs) {
-  std::array<double, ScalarRule::most_inputs> numbers{};
-  DType dtype = f32;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    numbers[i] = inputs[i]->scalar();
-    dtype = std::max(dtype, inputs[i]->value.dtype);
-  }
-  const double number =
-      dtype == f64 ? op.scalar[1].value(numbers.data()) : op.scalar[0].value(numbers.data());
-  Tensor result = make_scalar(number, dtype, &op, inputs.size());
-  Access::node(result)->of_scalars = true;
-  return result;
-}
 
 // Makes `node` a part of the graph, and holds on to the values that its backward rule will read.
 [[gnu::always_inline]] inline void link(Node& node, Inputs inputs, Reads reads) {

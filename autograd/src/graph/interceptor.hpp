@@ -42,13 +42,16 @@ class Interceptor {
  protected:
   ~Interceptor() = default;
 
+  // Passes the op on, with the stand-in of each input.
+  Tensor apply_to_stand_ins(const Op& op, Inputs inputs, Attributes attributes);
+
   Interceptor* outer_ = modes.interceptor;
 };
 
 // What to_read throws for a value that cannot leave the graph.
 class RefusedRead : public Error {
  public:
-  explicit RefusedRead(const Error& error) : Error(error) {}
+  using Error::Error;
 };
 
 // Throws that, with the message "name: cannot read the value of NODE, which `why`".

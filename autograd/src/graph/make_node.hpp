@@ -8,13 +8,17 @@
 
 namespace gradus::detail {
 
-// How many times any variable or buffer has been written.
+// It ticks whenever a variable or a buffer is made or written.
 extern constinit Counter write_clock;
+
+// Sets a new node apart from all older ones, so that a search for it can pass those by.
+inline void stamp_birth(Node& node) { node.time = write_clock.add(1); }
 
 // Notes that a variable or a buffer has a new value, so that older graphs refuse to be swept.
 inline void stamp_write(Node& leaf) {
   leaf.time = write_clock.add(1);
   leaf.annex->last_write = call_site.where;
+  leaf.annex->was_written = true;
 }
 
 // A node with room for `inputs` edges and `rank` axes. Its value is still to be described.

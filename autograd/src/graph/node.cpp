@@ -1,12 +1,11 @@
-// The life and death of nodes and of their values.
+// Holding nodes and their values, and freeing them.
 #include "graph/node.hpp"
 
 #include <cstring>
 #include <gradus/substitution.hpp>
 
-#include "graph/make_node.hpp"
+#include "base/scoped.hpp"
 #include "graph/op.hpp"
-#include "kernels/accelerator.hpp"
 
 namespace gradus::detail {
 namespace {
@@ -31,10 +30,22 @@ inline bool let_go(Node& node, bool with_value) {
   return static_cast<std::uint32_t>(node.holders.subtract(share)) == 0;
 }
 
-[[gnu::noinline]] void destroy(Node& node) { node.~Node(); }
+// The list of the free_graph that is destroying a node on this thread, if one is.
+constinit thread_local Node** freeing = nullptr;
+
+// A hook or a custom op may hold tensors. Those that die with it join the list.
+[[gnu::noinline]] Node* destroy(Node& node, Node* dead) {
+  const Scoped listing(freeing, &dead);
+  node.~Node();
+  return dead;
+}
 
 // A loop and not a recursion, because a graph can be far deeper than a stack.
 [[gnu::noinline]] void free_graph(Node* root) {
+  if (freeing != nullptr) {
+    root->next_to_free = std::exchange(*freeing, root);
+    return;
+  }
   root->next_to_free = nullptr;
   for (Node* dead = root; dead != nullptr;) {
     Node* node = std::exchange(dead, dead->next_to_free);
@@ -43,7 +54,7 @@ inline bool let_go(Node& node, bool with_value) {
         edge.node->next_to_free = std::exchange(dead, edge.node);
     }
     const pool::SizeClass size_class = node->size_class;
-    if (node->annex != nullptr || node->storage) destroy(*node);
+    if (node->annex != nullptr || node->storage) dead = destroy(*node, dead);
     pool::deallocate(node, size_class);
   }
 }
@@ -59,8 +70,6 @@ constinit thread_local extend::Substitution::Substitutes* substitutes = nullptr;
 
 }  // namespace
 
-constinit Counter write_clock(0);
-
 Node* copy_handle(Node* node) noexcept {
   if (substitutes != nullptr) node = substitute_for(node);
   node->holders.add(Node::handle);
@@ -69,50 +78,6 @@ Node* copy_handle(Node* node) noexcept {
 
 void release_handle(Node* node) noexcept {
   if (let_go(*node, true)) free_graph(node);
-}
-
-Tensor make_tensor(const Layout& layout, const Node* owner, const Op* op, std::size_t inputs,
-                   Sizes attributes) {
-  Node* node = allocate_node(op, layout.rank, inputs, attributes);
-  Tensor tensor = Access::adopt(node);
-  for (int axis = 0; axis < layout.rank; ++axis) {
-    const_cast<Index*>(node->value.sizes)[axis] = layout.sizes[axis];
-  }
-  if (layout.is_view) {
-    node->share(*owner, layout.at(owner->value.data));
-    return tensor;
-  }
-
-  View& value = node->value;
-  value.count = layout.rank == 0 ? 1 : layout.sizes[0] * layout.strides[0];
-  value.dtype = layout.dtype;
-  value.dense = true;
-  for (int axis = 0; axis < layout.rank; ++axis) {
-    const_cast<Index*>(value.strides)[axis] = layout.strides[axis];
-  }
-  if (layout.device == cpu) {
-    if (value.count > 1) node->storage = Storage(value.bytes());
-    value.data = node->storage ? node->storage.data() : node->element.data();
-  } else {
-    kernels::DeviceMemory memory = kernels::accelerator().allocate(value.bytes());
-    node->storage = std::move(memory.storage);
-    value.data = memory.data;
-    value.device = layout.device;
-  }
-  node->is_large = value.bytes() > Node::small_bytes;
-  return tensor;
-}
-
-Tensor make_borrowed(const Layout& layout, const void* data, std::shared_ptr<const void> owner) {
-  Tensor tensor = Access::adopt(allocate_node(nullptr, layout.rank, 0, {}));
-  View& value = node_of(tensor).value;
-  std::copy_n(layout.sizes.begin(), layout.rank, const_cast<Index*>(value.sizes));
-  std::copy_n(layout.strides.begin(), layout.rank, const_cast<Index*>(value.strides));
-  const View given = layout.at(static_cast<std::byte*>(const_cast<void*>(data)));
-  value = {given.data, value.sizes, value.strides, given.count,
-           given.rank, given.dtype, given.dense,   cpu};
-  node_of(tensor).storage = Storage(std::move(owner));
-  return tensor;
 }
 
 void Node::share(const Node& owner, const View& source) {
@@ -137,10 +102,6 @@ void Node::share(const Node& owner, const View& source) {
   if (is_large != large) is_large = large;
 }
 
-bool Annex::has_hooks() const {
-  return std::ranges::any_of(hooks, [](const auto& hook) { return hook->call != nullptr; });
-}
-
 Annex& Node::make_annex() {
   if (annex == nullptr) annex = std::make_unique<Annex>();
   return *annex;
@@ -161,6 +122,7 @@ std::string describe(const Node& node) {
   std::string text = node.role == Role::variable ? "the variable"
                      : node.role == Role::buffer ? "the buffer"
                      : node.op == nullptr        ? "the constant"
+                     : node.input_count == 0     ? "the tensor"
                                                  : fmt::format("the {} result", node.op->name);
   if (node.is_named()) text += " \"" + node.annex->name + '"';
   return fmt::format("{} from {}", text, describe(node.where));

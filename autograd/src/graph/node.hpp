@@ -6,22 +6,18 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <gradus/tensor.hpp>
 #include <memory>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "base/counter.hpp"
 #include "base/error.hpp"
 #include "base/storage.hpp"
 #include "base/view.hpp"
-#include "graph/stored_gradient.hpp"
+#include "graph/annex.hpp"
 
 namespace gradus::detail {
-
-class Op;
 
 enum class Role : std::uint8_t { result, variable, buffer };
 
@@ -29,25 +25,6 @@ struct Edge {
   Node* node;
   bool tracked;      // the input wanted a gradient when the op ran
   bool needs_value;  // the op's backward rule reads the input
-};
-
-struct Hook {
-  std::function<Tensor(const Tensor&)> call;  // empty once it is removed
-};
-
-// What few nodes have.
-struct Annex {
-  [[nodiscard]] bool has_hooks() const;
-
-  std::string name;
-  StoredGradient gradient;
-  Location last_write;
-  std::shared_ptr<const Op> custom_op;
-  std::vector<std::shared_ptr<Hook>> hooks;
-
-  std::uint64_t mark = 0;      // the vmap or the recording to which the fields below belong
-  Tensor all_rows;             // under vmap, the batch that this one row stands for
-  std::uint32_t position = 0;  // in a recording, the instruction that gave its value
 };
 
 // Its edges, sizes, strides and the op's attributes follow it, in the same allocation.
@@ -65,11 +42,11 @@ struct Node {
   View value;
   Storage storage;  // empty if the value is one element on the CPU, which then lies in `element`
   alignas(8) std::array<std::byte, 8> element;
-  std::unique_ptr<Annex> annex;
-  Location where;          // the user's line
-  const ScopePath* scope;  // the module in which it was made
+  std::unique_ptr<Annex> annex;  // a name, a stored gradient, hooks
+  Location where;                // the user's line
+  const ScopePath* scope;        // the module in which it was made
   union {
-    std::uint64_t time;  // the count of all writes so far, when it was made or last written
+    std::uint64_t time;  // on the write clock, when it was made or last written
     Node* next_to_free;
   };
   std::uint32_t input_count;  // 0 unless it is tracked
@@ -127,6 +104,10 @@ struct Access {
 inline Node& node_of(const Tensor& t) {
   if (!t.defined()) fail_undefined();
   return *Access::node(t);
+}
+
+inline void require_defined(std::span<const Tensor> tensors) {
+  for (const Tensor& t : tensors) node_of(t);
 }
 
 inline const View& view_of(const Tensor& t) { return node_of(t).value; }

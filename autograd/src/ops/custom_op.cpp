@@ -95,7 +95,7 @@ Tensor stand_for(const std::shared_ptr<const Op>& op, const Tensor& value, Tenso
 
 Tensor apply_custom_op(const std::shared_ptr<const Op>& op, Tensors inputs, Location where) {
   const Call call(op->name, where);
-  for (const Tensor& input : inputs) node_of(input);
+  require_defined(inputs);
   const TensorList value = [&] {
     const NoGrad untracked;
     // What the forward reads is the op's own affair, and makes no rule that calls the op opaque.

@@ -32,6 +32,7 @@ Tensor make_leaf(const Tensor& value, Role role, std::string_view name) {
   Node& node = node_of(leaf);
   node.op = nullptr;
   node.role = role;
+  stamp_birth(node);
   node.tracked = role == Role::variable;
   node.make_annex().name = name;
   return leaf;

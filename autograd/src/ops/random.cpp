@@ -8,6 +8,7 @@
 
 #include "base/random_keys.hpp"
 #include "graph/apply.hpp"
+#include "ops/random.hpp"
 
 namespace gradus {
 
@@ -23,8 +24,7 @@ struct Draw {
   View out;
 };
 
-// Attributes: the key, the dtype, two bounds, the device, the lane, and the shape. The lane is
-// in the key already, and is there for a replay to put into its own keys.
+// Attributes: as DrawAttribute lists them.
 class Source final : public Op {
  public:
   constexpr Source(const char* op_name, void (*fill)(const Draw&))
@@ -35,30 +35,31 @@ class Source final : public Op {
         fill_(fill) {}
 
   [[nodiscard]] Layout infer(const Arguments& arguments) const override {
-    return {static_cast<DType>(arguments.attributes[1]), arguments.attributes.subspan(settings),
-            static_cast<Device>(arguments.attributes[4])};
+    return {static_cast<DType>(arguments.attributes[draw_dtype]),
+            arguments.attributes.subspan(draw_shape),
+            static_cast<Device>(arguments.attributes[draw_device])};
   }
 
   void compute(const Arguments& arguments, const View& out) const override {
     const Sizes attributes = arguments.attributes;
-    fill_({static_cast<std::uint64_t>(attributes[0]), attributes[2], attributes[3], out});
+    fill_({static_cast<std::uint64_t>(attributes[draw_key]), attributes[draw_low],
+           attributes[draw_high], out});
   }
 
   [[nodiscard]] Tensor draw(const Shape& shape, DType dtype, Device device = cpu, Index low = 0,
                             Index high = 0, Index lane = 0) const {
     checked_count(shape);  // a refused draw takes no key
-    std::array<Index, settings + max_rank> attributes{static_cast<Index>(next_key()) ^ lane,
-                                                      static_cast<Index>(dtype),
-                                                      low,
-                                                      high,
-                                                      static_cast<Index>(device),
-                                                      lane};
-    std::ranges::copy(shape, attributes.begin() + settings);
-    return apply(*this, {}, Sizes(attributes).first(settings + shape.rank()));
+    std::array<Index, draw_shape + max_rank> attributes{static_cast<Index>(next_key()) ^ lane,
+                                                        static_cast<Index>(dtype),
+                                                        low,
+                                                        high,
+                                                        static_cast<Index>(device),
+                                                        lane};
+    std::ranges::copy(shape, attributes.begin() + draw_shape);
+    return apply(*this, {}, Sizes(attributes).first(draw_shape + shape.rank()));
   }
 
  private:
-  static constexpr std::size_t settings = 6;
   void (*fill_)(const Draw&);
 };
 

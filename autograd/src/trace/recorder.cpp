@@ -8,6 +8,7 @@
 #include "base/random_keys.hpp"
 #include "base/scoped.hpp"
 #include "graph/apply.hpp"
+#include "ops/random.hpp"
 #include "trace/opaque_call.hpp"
 
 namespace gradus::detail {
@@ -21,9 +22,7 @@ class Watcher final : public Interceptor {
   }
 
   Tensor apply(const Op& op, Inputs inputs, Attributes attributes) override {
-    pool::Vector<Input> swapped;
-    for (const Input input : inputs) swapped.emplace_back(notice_(*input.node));
-    return Interceptor::apply(op, Inputs(swapped), attributes);
+    return apply_to_stand_ins(op, inputs, attributes);
   }
   Node& stand_in(Node& node) override { return notice_(node); }
   Node& to_read(Node& node) override { return notice_(node); }
@@ -66,13 +65,10 @@ class Recorder final : public Interceptor {
   }
 
   Tensor apply(const Op& op, Inputs inputs, Attributes attributes) override {
-    pool::Vector<Input> swapped;
     std::vector<ValueId> ids;
-    for (const Input input : inputs) {
-      swapped.emplace_back(stand_in(*input.node));
-      if (!op.is_identity || ids.empty()) ids.push_back(id_of(*swapped.back().node));
-    }
-    Tensor result = Interceptor::apply(op, Inputs(swapped), attributes);
+    for (const Input input : inputs.first(op.is_identity ? 1 : inputs.size()))
+      ids.push_back(id_of(stand_in(*input.node)));
+    Tensor result = apply_to_stand_ins(op, inputs, attributes);
     if (op.is_identity) {
       mark(node_of(result), ids.front());
       return result;
@@ -83,7 +79,7 @@ class Recorder final : public Interceptor {
     instruction.op = &op;
     instruction.inputs = std::move(ids);
     instruction.attributes.assign(attributes.begin(), attributes.end());
-    if (op.family == Family::source) instruction.attributes[0] = program_.draws++;
+    if (op.family == Family::source) instruction.attributes[draw_key] = program_.draws++;
     return result;
   }
 

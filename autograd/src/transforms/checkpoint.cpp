@@ -66,9 +66,7 @@ class Rerun final : public Interceptor {
   }
 
   Tensor apply(const Op& op, Inputs inputs, Attributes attributes) override {
-    pool::Vector<Input> swapped;
-    for (const Input input : inputs) swapped.emplace_back(swap(*input.node));
-    return Interceptor::apply(op, Inputs(swapped), attributes);
+    return apply_to_stand_ins(op, inputs, attributes);
   }
   Node& stand_in(Node& node) override { return Interceptor::stand_in(swap(node)); }
   Node& to_read(Node& node) override { return Interceptor::to_read(swap(node)); }

@@ -49,14 +49,14 @@ Derived value_and_grad(const char* name, const ListFunction& f, const TensorList
 
 Derived jvp(const ListFunction& f, const TensorList& x, const TensorList& v, Location where) {
   const Call call("jvp", where);
-  for (const Tensor& each : v) node_of(each);
+  require_defined(v);
   Linearization linear(f, x);
   return {linear.values(), linear.push_forward(v)};
 }
 
 Derived vjp(const ListFunction& f, const TensorList& x, const TensorList& v, Location where) {
   const Call call("vjp", where);
-  for (const Tensor& each : v) node_of(each);
+  require_defined(v);
   Linearization linear(f, x);
   return {linear.values(), linear.pull_back(v)};
 }
@@ -70,7 +70,7 @@ Derived hvp(const ListFunction& f, const TensorList& x, const TensorList& v, Loc
     return first.derivatives;
   };
   if (v.size() != x.size()) fail("v has {} tensors, but x has {}", v.size(), x.size());
-  for (const Tensor& each : v) node_of(each);
+  require_defined(v);
   Linearization linear(gradient_and_value, x, 1);
   return {{linear.values().back()}, linear.pull_back(v)};
 }

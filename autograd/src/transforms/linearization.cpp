@@ -6,6 +6,7 @@
 
 #include "base/scoped.hpp"
 #include "engine/tangents.hpp"
+#include "graph/make_node.hpp"
 #include "ops/broadcast.hpp"
 #include "ops/identity.hpp"
 
@@ -57,6 +58,7 @@ Linearization::Linearization(const ListFunction& f, const TensorList& x, std::si
     inputs_.push_back(is_linked ? alias(each) : variable(each));
     targets_.push_back(&node_of(inputs_.back()));
     targets_.back()->role = Role::result;  // to f it is a value like any other
+    stamp_birth(*targets_.back());
   }
   {
     const Callback callback;
@@ -94,9 +96,12 @@ TensorList Linearization::values() const {
 }
 
 bool Linearization::can_push_forward() const {
-  return !sweep_ || std::ranges::none_of(sweep_->ancestry().order(), [&](Place place) {
-    return sweep_->ancestry().node(place).op->wraps_value;
-  });
+  const auto needs_sweep = [&](Place place) {
+    const Node& node = sweep_->ancestry().node(place);
+    return node.has_hooks() || (node.op != nullptr && node.op->wraps_value);
+  };
+  return !sweep_ || (std::ranges::none_of(sweep_->ancestry().order(), needs_sweep) &&
+                     std::ranges::none_of(sweep_->ancestry().ends(), needs_sweep));
 }
 
 TensorList Linearization::pull_back(const TensorList& v) {

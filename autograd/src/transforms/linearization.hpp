@@ -24,7 +24,7 @@ class Linearization {
   TensorList pull_back(const TensorList& v);
   TensorList push_forward(const TensorList& v);
 
-  // False if a custom op is on the way, whose backward rule may be opaque.
+  // False if a hook is on the way, or a custom op, whose backward rule may be opaque.
   [[nodiscard]] bool can_push_forward() const;
 
  private:

@@ -195,7 +195,7 @@ TEST_CASE("a compiled function reads the user's memory anew at each call") {
   }
 }
 
-TEST_CASE("threads may call one compiled function at once") {
+TEST_CASE("threads may call one compiled function at once", "[threads]") {
   const Tensor w = variable(randn({40, 40}));
   const auto f = [&](const Tensor& x) { return tanh(matmul(x, w)); };
   const auto fast = compile(f);

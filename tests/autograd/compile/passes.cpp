@@ -224,5 +224,16 @@ TEST_CASE("a write goes over the old value only if nothing reads that later") {
   CHECK_FALSE(overwrites([&] { return matmul(w, w); }));
 }
 
+TEST_CASE("threads update the weights in place, once all of them are past their last product") {
+  const Tensor w = variable(randn({256, 256}));
+  const auto step = [&](const Tensor& x) {
+    w.assign(w - grad(sum(tanh(matmul(x, w))), w));
+    return x;
+  };
+  const detail::Plan plan(recorded(step, ones({64, 256})), 2);
+  CHECK(plan.memory.overwrites.back());
+  CHECK(plan.phases.back().tasks.front().size() == 1);
+}
+
 }  // namespace
 }  // namespace gradus::test

@@ -134,7 +134,7 @@ TEST_CASE(
   }));
 }
 
-TEST_CASE("threads that sweep through a compiled function lose no gradient") {
+TEST_CASE("threads that sweep through a compiled function lose no gradient", "[threads]") {
   const Tensor w = variable(zeros({2000}));
   const auto sweep = [&] { sum(3 * w).backward(); };
   const auto fast = compile(sweep);

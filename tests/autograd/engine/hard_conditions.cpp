@@ -96,6 +96,30 @@ TEST_CASE("with no memory to add to one gradient, a sweep adds to none") {
   CHECK(equal(state(), {3, 3, 3}));
 }
 
+TEST_CASE("a replay whose last kernel finds no working memory has written no weight") {
+  const KernelChoice choice(simd_targets().front(), 1);
+  constexpr std::int64_t side = 2048;
+  const Tensor w = variable(ones({500}));
+  const Tensor x = ones({side, side});
+  const auto step = compile(
+      [&](const Tensor& t) {
+        w.zero_grad();
+        sum(square(w)).backward();
+        w.assign(w + w.grad());
+        return argmax(transpose(t));  // which copies t
+      },
+      {.recheck_every = 0});
+  for (int i = 0; i < 3; ++i) step(x);
+  {
+    const Shortage shortage(side * side);
+    CHECK_ERROR(step(x), "out of memory");
+  }
+  CHECK(equal(w, full({500}, 27)));
+  CHECK_FALSE(w.has_grad());
+  step(x);
+  CHECK(equal(w, full({500}, 81)));
+}
+
 #endif
 
 TEST_CASE("threads that come and go each start a team for one compiled function", "[threads]") {

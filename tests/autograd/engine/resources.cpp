@@ -111,6 +111,21 @@ TEST_CASE("a deep graph of tensors is differentiated twice and drawn on a small 
   CHECK(contains(picture, {"reshape"}));
 }
 
+TEST_CASE("a chain whose links are held by hooks and checkpoints is dropped on a small stack",
+          "[threads]") {
+  const auto token = std::make_shared<int>();
+  on_small_stack([&] {
+    const Tensor w = variable(1.0);
+    Tensor h = w * 1;
+    for (int i = 0; i < 10'000; ++i) {
+      const Tensor next = checkpoint([h](const Tensor& x) { return x + h; })(w);
+      register_hook(next, [h, token](const Tensor& /*gradient*/) {});
+      h = next;
+    }
+  });
+  CHECK(token.use_count() == 1);
+}
+
 TEST_CASE("a deep graph is carried forward, mapped and compiled on a small stack", "[threads]") {
   const auto f = [](const Tensor& x) { return square(chain(x, million / 20)); };
   const Tensor x = tensor(1, f64);

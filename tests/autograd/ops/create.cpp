@@ -159,5 +159,9 @@ TEST_CASE("randperm gives every order equally often") {
     CHECK(averages(stack(codes) == order, 1.0 / 6));
 }
 
+TEST_CASE("an unsigned number beyond i64 is refused, and does not wrap around") {
+  CHECK_ERROR(from_span(std::vector<std::uint64_t>{1, ~0ULL}, {2}), "i64");
+}
+
 }  // namespace
 }  // namespace gradus::test

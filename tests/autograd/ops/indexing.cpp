@@ -1,5 +1,6 @@
 // What the shape and indexing ops and einsum do where the op table does not go: ties and mistakes.
 #include "support/check.hpp"
+#include "support/kernel_choice.hpp"
 
 namespace gradus::test {
 namespace {
@@ -14,6 +15,16 @@ TEST_CASE("sorting keeps ties in their order, and counts NaN as largest") {
   CHECK(equal(topk(x, 4).indices, {1, 6, 4, 0}));
   CHECK(equal(topk(x, 2, 0, false).indices, {7, 2}));
   CHECK(equal(argmin(x), {1}));
+}
+
+TEST_CASE("a few of many are the start of the whole order, ties and NaN included") {
+  manual_seed(1);
+  const Tensor values = randint(9, {70, 90}).to(f32);
+  const Tensor x = where(rand({70, 90}) < 0.02, not_a_number, values);
+  for (const int axis : {0, 1}) {
+    for (const bool largest : {false, true})
+      CHECK(equal(topk(x, 4, axis, largest).indices, slice(argsort(x, axis, largest), axis, 0, 4)));
+  }
 }
 
 TEST_CASE("of tied entries, only those that topk takes get a gradient") {
@@ -121,6 +132,14 @@ TEST_CASE("einsum multiplies the cheapest pair first") {
   // From the left, the first product alone would have 2^40 elements.
   const Tensor v = expand(tensor(1, f64), {1 << 20});
   CHECK(equal(einsum("i,j,i,j->", {v, v, v, v}), {0x1p40}));
+}
+
+TEST_CASE("threads share out the rows of a join") {
+  const KernelChoice choice(simd_target(), 3);
+  const Tensor x = reshape(arange(301 * 400), {301, 400});
+  CHECK(equal(cat({slice(x, 1, 0, 3), slice(x, 1, 3, 400)}, 1), x));
+  CHECK(equal(stack({x, -x}, 1), reshape(cat({x, -x}, 1), {301, 2, 400})));
+  CHECK(equal(select(stack({x, -x}, 2), 2, 1), -x));
 }
 
 }  // namespace

@@ -100,5 +100,52 @@ TEST_CASE("a right-hand side with one axis fewer than a batch of matrices is its
   CHECK(equal(linalg::solve(a, f64_matrix({{1, 2}, {6, 8}})), f64_matrix({{1, 2}, {3, 4}})));
 }
 
+// An orthogonal matrix, as the product of two reflections.
+Tensor rotation(int side) {
+  const auto reflection = [&] {
+    const Tensor v = randn({side}, f64);
+    return eye(side, f64) - 2 * outer(v, v) / dot(v, v);
+  };
+  return matmul(reflection(), reflection());
+}
+
+TEST_CASE("matrices too large for plain loops give back the factors that they were made of") {
+  if (!has_linalg()) return;
+  manual_seed(1);
+  const int n = GENERATE(5, 37, 150);
+  const Tensor pivots = 1 + rand({n}, f64);
+  const Tensor lower = tril(randn({n, n}, f64), -1) / n + diag(pivots);
+  const Tensor upper = transpose(lower);
+  const Tensor a = matmul(rotation(n), upper);
+  const Tensor x = randn({n, 70}, f64);
+  CHECK(near(linalg::solve_triangular(lower, matmul(lower, x), {}), x));
+  CHECK(near(linalg::solve_triangular(upper, matmul(upper, x), {.upper = true}), x));
+  CHECK(near(linalg::cholesky(matmul(lower, upper)), lower));
+  CHECK(near(linalg::solve(flip(a, 0), flip(matmul(a, x), 0)), x));
+  CHECK(near(linalg::det(a) / prod(pivots), {1}));
+  CHECK(near(linalg::det(roll(a, 1, 0)) / prod(pivots), {n % 2 == 0 ? -1.0 : 1.0}));
+  CHECK(near(matmul(transpose(grad(determinant_of)(a)), a) / prod(pivots), eye(n, f64)));
+  CHECK_ERROR(linalg::inv(select_scatter(a, a[0] + a[1], 0, n - 2)), "singular");
+  CHECK_ERROR(linalg::cholesky(matmul(lower, upper) - 5 * diag(arange(n) == n - 2)), "definite");
+}
+
+TEST_CASE("the cofactors are right where the determinant underflows") {
+  if (!has_linalg()) return;
+  CHECK(near(1e200 * grad(determinant_of)(1e-200 * eye(2, f64)), eye(2, f64)));
+}
+
+TEST_CASE("lstsq loses no more digits than the condition number, at any scale") {
+  if (!has_linalg()) return;
+  manual_seed(2);
+  const double condition = GENERATE(1.0, 1e3, 1e5, 1e9);
+  const double scale = GENERATE(1.0, 1e-120);
+  const Tensor sizes = pow(condition, -arange(12, f64) / 11);
+  const Tensor a = scale * matmul(slice(rotation(40), 1, 0, 12) * sizes, rotation(12));
+  const Tensor x = randn({12}, f64);
+  CHECK(near(linalg::lstsq(a, matmul(a, x)), x, 1e-14 * condition));
+  const Tensor shortest = matmul(a, x) / scale;
+  CHECK(near(linalg::lstsq(transpose(a), matmul(shortest, a)), shortest, 1e-14 * condition));
+}
+
 }  // namespace
 }  // namespace gradus::test

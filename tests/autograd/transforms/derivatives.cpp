@@ -186,5 +186,28 @@ TEST_CASE("hooks see a complete gradient, in order, and may replace it") {
   CHECK_ERROR(register_hook(ones({}), [](const Tensor&) {}), "not tracked");
 }
 
+TEST_CASE("jacobian obeys a hook whatever its shape") {
+  for (const int outputs : {1, 3}) {
+    const auto f = [&](const Tensor& x) {
+      const Tensor h = x * 1;
+      register_hook(h, [](const Tensor& gradient) { return gradient * 5; });
+      return expand(sum(h), {outputs});
+    };
+    CHECK(equal(jacobian(f)(ones({2})), full({outputs, 2}, 5)));
+  }
+}
+
+TEST_CASE("a derivative that captures an older graph stays linked to it") {
+  const Tensor start = variable(1.0);
+  Tensor h = start * 1;
+  for (int i = 0; i < 3; ++i) h = h + grad([&](const Tensor& x) { return x * x * h; })(Tensor(0.5));
+  CHECK(equal(grad(h, start), {8}));
+  const Tensor y = start * start;
+  start.assign(2);
+  CHECK_ERROR(grad(y + start, start), "written");
+  start.requires_grad(false);
+  CHECK_ERROR(grad(variable(1.0) * start, start), "frozen");
+}
+
 }  // namespace
 }  // namespace gradus::test
