@@ -120,8 +120,8 @@ struct Problem {
     if (!a.allFinite()) return Table::Constant(a.cols(), b.cols(), std::nan(""));
     // Far from 1, those equations could overflow or underflow where the answer does not.
     const auto is_moderate = [](const Table& t) {
-      const double largest = t.cwiseAbs().maxCoeff();
-      return largest > 1e-50 && largest < 1e50;
+      const Eigen::Array<double, 1, Eigen::Dynamic> largest = t.cwiseAbs().colwise().maxCoeff();
+      return (largest == 0 || (largest > 1e-50 && largest < 1e50)).all();
     };
     if (auto x = is_moderate(a) && is_moderate(b) ? by_normal_equations() : std::nullopt)
       return *std::move(x);
