@@ -25,6 +25,30 @@ TEST_CASE("a compiled function records once for each form of its arguments") {
   CHECK(recordings == 4);
 }
 
+TEST_CASE("a number and a scalar tensor have their own plans, and so has each default dtype") {
+  const auto scaled =
+      compile([](const Tensor& x, const Tensor& by) { return x * by; }, {.recheck_every = 0});
+  CHECK(scaled(ones({2}, f32), 2.0).dtype() == f32);
+  CHECK(scaled(ones({2}, f32), tensor(2, f64)).dtype() == f64);
+
+  const auto halved = compile([](const Tensor& x) { return x / 2; }, {.recheck_every = 0});
+  CHECK(halved(arange(3)).dtype() == f32);
+  set_default_dtype(f64);
+  const Tensor wide = halved(arange(3));
+  set_default_dtype(f32);
+  CHECK(wide.dtype() == f64);
+}
+
+TEST_CASE("a write in place makes an older graph stale, as any write does") {
+  const Tensor w = variable(ones({300}));
+  const auto fast = compile([&] { w.assign(w * 2); }, {.recheck_every = 0});
+  for (int i = 0; i < 3; ++i) {
+    const Tensor stale = sum(w * w);
+    fast();
+    CHECK_ERROR(stale.backward(), "written");
+  }
+}
+
 TEST_CASE("eager and compiled steps mix, and what the caller holds keeps its value") {
   const Tensor w = variable(full({300}, 1));
   const auto step = [&](const Tensor& x) {
@@ -124,6 +148,20 @@ TEST_CASE("a bad label in a replay is reported as eager code would, and nothing 
   CHECK_ERROR(fast(ones({64, 300}), select_scatter(labels, 300, 0, 50)), "row 50", "300", line);
   CHECK(equal(count, full({300}, 2)));
   CHECK(equal(w.grad(), before));
+}
+
+TEST_CASE("a bad index after the sweep leaves the gradient of the call before") {
+  const Tensor w = variable(ones({300}));
+  const auto fast = compile(
+      [&](const Tensor& x, const Tensor& positions) {
+        w.zero_grad();
+        sum(w * x).backward();
+        return index_select(x, 0, positions);
+      },
+      {.recheck_every = 0});
+  for (int i = 1; i <= 3; ++i) fast(full({300}, i), zeros({1}, i64));
+  CHECK_ERROR(fast(full({300}, 4), full({1}, 300, i64)), "index 300");
+  CHECK(equal(w.grad(), full({300}, 3)));
 }
 
 TEST_CASE("reading a value while recording is an error, after which all is as it was") {

@@ -54,6 +54,12 @@ TEST_CASE("placement gives views no buffer, and each output one of its own") {
   CHECK(placement[3].buffer == 1);
   CHECK(placement[3].layout.offset == 12);
   CHECK_FALSE(placement.is_view(4));
+
+  const auto twice =
+      compile([](const Tensor& x) { return std::pair(x * 7, x * 7); }, {.recheck_every = 0});
+  twice(zeros({2}));  // or what the recording left in memory could pass for a result
+  const auto [first, second] = twice(tensor({11, 13}));
+  CHECK(equal(cat({first, second}), {77, 91, 77, 91}));
 }
 
 TEST_CASE("fusion joins elementwise ops, but never across what they must wait for") {
@@ -65,6 +71,13 @@ TEST_CASE("fusion joins elementwise ops, but never across what they must wait fo
   REQUIRE(fusion.kernels.size() == 3);
   CHECK(fusion.kernels[2].members.size() == 4);
   CHECK(std::ranges::count(fusion.is_stored, true) == 3);
+}
+
+TEST_CASE("fusion keeps each op's dtype, and the factors of an outer product in memory") {
+  const auto mixed = compile([](const Tensor& x, const Tensor& y) { return x * x + y; });
+  CHECK(equal(mixed(full({3}, 2, f32), full({3}, 0x1p-40, f64)), full({3}, 4 + 0x1p-40, f64)));
+  const auto product = compile([](const Tensor& a, const Tensor& b) { return matmul(a, b + 1); });
+  CHECK(equal(product(full({1, 1}, 2), full({1, 200}, 3)), full({1, 200}, 8)));
 }
 
 TEST_CASE("the schedule keeps rows on their thread, and meets only where rows mix") {
@@ -126,6 +139,14 @@ TEST_CASE("simplify skips the ones that the gradient of a sum starts from") {
   const Tensor x = randn({5000}, f64);
   CHECK(near(compile(slope)(x), exp(sin(x)) * cos(x)));
   CHECK(near(compile(weighted)(x), 2 * exp(sin(x)) * cos(x)));
+
+  const Tensor weights = tensor({1, 2, 3}, f64), few = slice(x, 0, 0, 3);
+  const auto only_first_is_one = [&](const Tensor& values) {
+    const Tensor v = variable(values);
+    sum(exp(sin(v)) * weights).backward();
+    return v.grad();
+  };
+  CHECK(near(compile(only_first_is_one)(few), weights * exp(sin(few)) * cos(few)));
 }
 
 TEST_CASE("a gradient that is kept as two factors reads, adds up and clears as any other") {
@@ -208,6 +229,11 @@ TEST_CASE("simplify shares equal constants, and joins a gather of rows to its sc
   CHECK(contains(fast.plan(), {"gather_scatter"}));
   CHECK_ERROR(fast(x, sources + 1, targets), "index 300", "out of range");
   CHECK_ERROR(fast(x, sources, targets - 1), "index -1", "out of range");
+
+  const auto by_columns = compile([](const Tensor& t, const Tensor& order) {
+    return index_add(zeros({2, 2}), 0, order, index_select(t, 1, order));
+  });
+  CHECK(equal(by_columns(tensor({{1, 2}, {3, 4}}), tensor({1, 0}, i64)), {4, 3, 2, 1}));
 }
 
 TEST_CASE("a write goes over the old value only if nothing reads that later") {
@@ -222,6 +248,28 @@ TEST_CASE("a write goes over the old value only if nothing reads that later") {
   CHECK(overwrites([&] { return w * 2 + 1; }));
   CHECK_FALSE(overwrites([&] { return w + transpose(w); }));
   CHECK_FALSE(overwrites([&] { return matmul(w, w); }));
+}
+
+TEST_CASE("a kernel that writes a new value still reads the old one") {
+  const Tensor w = extend::buffer(ones({300}));
+  const auto reads_later = compile(
+      [&] {
+        const Tensor old = detach(w), next = old * 2;
+        w.assign(next);
+        return next - old;
+      },
+      {.recheck_every = 0});
+  for (const int old : {1, 2, 4}) CHECK(equal(reads_later(), full({300}, old)));
+
+  // One loop for the product and the last sum would put that read off until after the write.
+  const auto reads_earlier = compile(
+      [&] {
+        const Tensor tripled = w * 3, next = w - 1;
+        w.assign(next);
+        return tripled + next;
+      },
+      {.recheck_every = 0});
+  for (const int old : {8, 7, 6}) CHECK(equal(reads_earlier(), full({300}, 4 * old - 1)));
 }
 
 TEST_CASE("threads update the weights in place, once all of them are past their last product") {

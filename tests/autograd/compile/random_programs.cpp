@@ -3,11 +3,14 @@
 #include <gradus/extend.hpp>
 #include <random>
 
+#include "compile/guard.hpp"
+#include "compile/replay.hpp"
 #include "op_table/trial.hpp"
 #include "support/check.hpp"
 #include "support/device.hpp"
 #include "support/kernel_choice.hpp"
 #include "support/sanitized.hpp"
+#include "trace/recorder.hpp"
 
 namespace gradus::test {
 namespace {
@@ -172,6 +175,76 @@ TEST_CASE("random training steps on several threads are the same compiled as eag
       CAPTURE(seed, i);
       REQUIRE(near(got[i], want[i], 1e-11));
     }
+  }
+}
+
+// Ops on square matrices that keep rows apart, mix them or share them out anew, and writes to
+// `state`.
+Tensors random_mixing(std::uint64_t seed, const Tensor& x, const Tensor& state) {
+  std::mt19937_64 random(seed);
+  const std::int64_t side = x.shape()[0];
+  Tensors values{x, detach(state)};
+  for (int i = 0; i < 12; ++i) {
+    const Tensor a = values.back(), b = values[random() % values.size()];
+    const std::uint64_t kind = random() % 7;
+    values.push_back(kind == 0   ? tanh(a) + b
+                     : kind == 1 ? sin(transpose(a)) + b
+                     : kind == 2 ? matmul(a, b) / side
+                     : kind == 3 ? reshape(cos(reshape(a, {side / 2, -1})), x.shape())
+                     : kind == 4 ? a - mean(b, 0)
+                     : kind == 5 ? softmax(a, 1)
+                                 : tanh(a) - transpose(b));
+    if (random() % 6 == 0) state.assign(values.back());
+  }
+  return {values.back(), values[random() % values.size()]};
+}
+
+// Real threads run nearly in step, which hides most races. Here each finishes its part of a phase
+// before the next starts, from the first thread to the last or the other way round.
+std::pmr::vector<Tensor> replayed_in_turn(const detail::Program& program, const Tensors& arguments,
+                                          int threads, bool backwards) {
+  detail::Plan plan(program, threads);
+  for (detail::Phase& phase : plan.phases) {
+    phase.team_stays = 0;
+    if (backwards) std::ranges::reverse(phase.tasks);
+  }
+  detail::pool::Vector<detail::Node*> leaves;
+  REQUIRE(detail::find_leaves(program, arguments, leaves));
+  std::pmr::vector<Tensor> results;
+  REQUIRE(detail::Frame(plan).replay(arguments, leaves, results, false));
+  return results;
+}
+
+TEST_CASE("a plan gives the same whichever of its threads runs ahead") {
+  const KernelChoice choice(simd_target(), 1);
+  manual_seed(1);
+  const Tensor x = randn({98, 98}, f64), start = randn({98, 98}, f64);
+  for (std::uint64_t seed = 0; seed < (is_sanitized ? 10U : 100U); ++seed) {
+    const Tensor eager_state = extend::buffer(start);
+    const Tensors want = random_mixing(seed, x, eager_state);
+    for (const bool backwards : {false, true}) {
+      CAPTURE(seed, backwards);
+      const Tensor state = extend::buffer(start * 1);  // its own memory, which a plan may overwrite
+      const auto f = [&](const Tensors& in) { return random_mixing(seed, in[0], state); };
+      const detail::Program program = detail::record(f, std::array{x});
+      const auto got = replayed_in_turn(program, {x}, seed % 2 == 0 ? 2 : 3, backwards);
+      REQUIRE(near(stack({got[0], got[1], state}), stack({want[0], want[1], eager_state}), 1e-11));
+    }
+  }
+}
+
+TEST_CASE("no thread writes a weight in place while another has yet to read it transposed") {
+  const Tensor start = reshape(arange(256 * 256, f64), {256, 256});
+  for (const bool backwards : {false, true}) {
+    const Tensor w = extend::buffer(start * 1);
+    const auto f = [&](const Tensors& /*none*/) {
+      const Tensor turned = sin(transpose(w));
+      w.assign(cos(w));
+      return Tensors{turned};
+    };
+    const auto got = replayed_in_turn(detail::record(f, {}), {}, 2, backwards);
+    CHECK(near(got[0], sin(transpose(start))));
+    CHECK(near(w, cos(start)));
   }
 }
 

@@ -84,6 +84,7 @@ TEST_CASE("a branch that is not taken gives no gradient, even where it is infini
   CHECK(has_slopes(floored, {0, 4}, {0, 1}));
   CHECK(has_slopes(derivative(floored), {0, 4}, {0, 0}));
   CHECK(has_slopes([](auto& x) { return 0 * log(x); }, {0, 1}, {0, 0}));
+  CHECK(has_gradient([](auto& x) { return sqrt(select_scatter(x, 0, 0, 0)); }, {1, 4}, {0, 0.25}));
 }
 
 TEST_CASE("in the chain rule, an exact zero on either side gives zero") {
@@ -112,14 +113,14 @@ TEST_CASE("pow is smooth at a base of zero and at negative bases") {
   CHECK(has_slopes([](auto& x) { return pow(x, 0); }, {0, -2}, {0, 0}));
   CHECK(has_slopes([](auto& x) { return pow(x, 1); }, {0, -2}, {1, 1}));
   CHECK(has_slopes([](auto& x) { return pow(x, 3); }, {0, -2}, {0, 12}));
-  CHECK(has_slopes([](auto& p) { return pow(0, p); }, {1, 2}, {0, 0}));
+  CHECK(has_slopes([](auto& p) { return pow(0, p); }, {-1, 0, 1, 2}, {0, 0, 0, 0}));
 }
 
 TEST_CASE("kinks have their documented slopes") {
   CHECK(has_slopes([](auto& x) { return abs(x); }, {-2, 0, 2}, {-1, 0, 1}));
   CHECK(has_slopes([](auto& x) { return relu(x); }, {-2, 0, 2}, {0, 0, 1}));
   CHECK(has_slopes([](auto& x) { return clamp(x, 1, 2); }, {0, 1, 2, 3}, {0, 1, 1, 0}));
-  CHECK(has_slopes([](auto& low) { return clamp(1, low, 5); }, {0, 1, 2}, {0, 0, 1}));
+  CHECK(has_slopes([](auto& low) { return clamp(1, low, 5); }, {0, 1, 2, 6}, {0, 0, 1, 0}));
   CHECK(has_slopes([](auto& high) { return clamp(1, -5, high); }, {0, 1, 2}, {1, 0, 0}));
   CHECK(has_slopes(derivative([](auto& x) { return abs(x) + relu(x); }), {-2, 0, 2}, {0, 0, 0}));
   CHECK(has_gradient([](auto& x) { return norm(x); }, {0, 0}, {0, 0}));
@@ -163,6 +164,9 @@ TEST_CASE("logits of minus infinity are probabilities of zero") {
   CHECK(near(exp(log_softmax(masked, 1)), {0, 0, 1, 0, 0.5, 0.5}));
   CHECK(has_gradient(weighted, masked, {0, 0, 0, 0, -1, 1}));
   CHECK(has_gradient(derivative(weighted), masked, Numbers(6, 0)));
+  // The slope of sqrt at 0 is infinite. With p = (0, 0.36, 0.64), the gradient is (√p - 1.4 p) / 2.
+  CHECK(has_gradient([](auto& x) { return sqrt(softmax(x, 0)); },
+                     {-infinity, std::log(9.0), std::log(16.0)}, {0, 0.048, -0.048}));
 
   const Function loss = [](auto& x) {
     return extend::softmax_cross_entropy(x, tensor({0}, i64), -1);
@@ -201,6 +205,8 @@ TEST_CASE("saturating functions stay finite, with two derivatives") {
 }
 
 TEST_CASE("large offsets do not overflow or cancel") {
+  for (const double size : {1e-200, 1e200})
+    CHECK(has_slopes([&](auto& x) { return size * atan2(x, size); }, {size}, {0.5}));
   const Tensor large = tensor({1000, 1000});
   CHECK(near(logsumexp(large), {1000 + std::numbers::ln2}, 1e-7));
   CHECK(near(logsumexp(-large), {-1000 + std::numbers::ln2}, 1e-7));
@@ -265,6 +271,8 @@ TEST_CASE("paths that meet, and positions that repeat, add up in every mode") {
     return index_select(x, 0, tensor({2, 0, 2}, i64)) * tensor({1, 10, 100}, f64);
   };
   CHECK(has_gradient(picked, {1, 1, 1}, {10, 0, 101}));
+  const Function neighbours = [](auto& x) { return slice(x, 0, 0, 2) * slice(x, 0, 1, 3); };
+  CHECK(has_gradient(neighbours, {1, 2, 4}, {2, 5, 2}));
   CHECK(has_gradient(derivative([&](auto& x) { return picked(x * x); }), {1, 1, 1}, {20, 0, 202}));
   const Function diamond = [](auto& x) {
     const Tensor h = 3 * x;
@@ -274,6 +282,26 @@ TEST_CASE("paths that meet, and positions that repeat, add up in every mode") {
   CHECK(has_slopes(derivative(diamond), {2}, {18}));
   const Function nested = [](auto& x) { return grad([&](auto& y) { return sum(x * y * y); })(x); };
   CHECK(has_slopes(nested, {2}, {8}));
+}
+
+TEST_CASE("a diagonal's gradient lies on it, in a wide matrix and in a tall one") {
+  CHECK(has_gradient([](auto& x) { return diag(x, -1); }, ones({2, 3}, f64), {0, 0, 0, 1, 0, 0}));
+  CHECK(has_gradient([](auto& x) { return diag(x, -1); }, ones({3, 2}, f64), {0, 0, 1, 0, 0, 1}));
+}
+
+TEST_CASE("attention adds up the gradients of many blocks of queries") {
+  manual_seed(1);
+  const bool is_causal = GENERATE(false, true);
+  const Tensor inputs = randn({3, 1, 200, 4}, f64);
+  const Tensor is_hidden = triu(full({200, 200}, is_causal, boolean), 1);
+  const auto fused = [&](const Tensor& x) {
+    return sum(sin(extend::attention(x[0], x[1], x[2], 1, {.is_causal = is_causal})));
+  };
+  const auto plain = [&](const Tensor& x) {
+    const Tensor weights = masked_fill(exp(matmul(x[0], transpose(x[1])) / 2), is_hidden, 0);
+    return sum(sin(matmul(weights / sum(weights, -1, true), x[2])));
+  };
+  CHECK(near(grad(fused)(inputs), grad(plain)(inputs)));
 }
 
 TEST_CASE("reductions of too few elements are as in NumPy") {

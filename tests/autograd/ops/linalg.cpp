@@ -94,6 +94,16 @@ TEST_CASE("lstsq gives the shortest solution at any rank") {
   CHECK(equal(linalg::lstsq(zeros({0, 2}, f64), zeros({0}, f64)), {0, 0}));
 }
 
+TEST_CASE("lstsq has its gradient along matrices that lack full rank") {
+  if (!has_linalg()) return;
+  const Tensor u = f64_matrix({1, 2, 2}), b = f64_matrix({3, 1, 4}), at = f64_matrix({3, 4});
+  const auto solved = [&](const Tensor& v) { return linalg::lstsq(outer(u, v), b)[0]; };
+  const auto closed_form = [&](const Tensor& v) {
+    return v[0] * dot(u, b) / dot(u, u) / dot(v, v);
+  };
+  CHECK(near(grad(solved)(at), grad(closed_form)(at)));
+}
+
 TEST_CASE("a right-hand side with one axis fewer than a batch of matrices is its vectors") {
   if (!has_linalg()) return;
   const Tensor a = stack({eye(2, f64), 2 * eye(2, f64)});
@@ -145,6 +155,12 @@ TEST_CASE("lstsq loses no more digits than the condition number, at any scale") 
   CHECK(near(linalg::lstsq(a, matmul(a, x)), x, 1e-14 * condition));
   const Tensor shortest = matmul(a, x) / scale;
   CHECK(near(linalg::lstsq(transpose(a), matmul(shortest, a)), shortest, 1e-14 * condition));
+}
+
+TEST_CASE("lstsq keeps a tiny right-hand side beside an ordinary one") {
+  if (!has_linalg()) return;
+  const Tensor x = linalg::lstsq(1e-40 * eye(2, f64), f64_matrix({{1, 2e-300}, {3, 4e-300}}));
+  CHECK(near(x * f64_matrix({1e-40, 1e260}), {1, 2, 3, 4}));
 }
 
 }  // namespace
