@@ -27,7 +27,7 @@ target_compile_options(
 # rejects their intrinsics once it has seen the pragmas of fmt 9.
 set_source_files_properties(
   src/kernels/attention.cpp src/kernels/convolution.cpp src/kernels/recurrence.cpp
-  src/kernels/pooling_squares.cpp src/kernels/row_sums.cpp src/kernels/standardize.cpp
+  src/kernels/pooling_vectors.cpp src/kernels/row_sums.cpp src/kernels/standardize.cpp
   src/kernels/softmax.cpp src/kernels/gemm.cpp src/kernels/linalg/factorise.cpp
   src/kernels/copy_loops.cpp src/kernels/pointwise_loops.cpp src/kernels/reduce_loops.cpp
   PROPERTIES COMPILE_OPTIONS $<$<AND:$<CONFIG:Debug>,$<CXX_COMPILER_ID:GNU>>:-O2>

@@ -52,37 +52,14 @@ TEST_CASE("each activation computes its formula") {
   CHECK(equal(nn::heaviside(tensor({0})), {0}));
 }
 
-TEST_CASE("a large tensor, which takes one pass, gets the values and derivatives of a small one") {
-  const Tensor few = tensor({{-infinity, -3, -1, 0}, {0.5, 1, 2, 30}}, f64);
-  const auto repeated = [](const Tensor& t) {
-    return reshape(expand(t, {1 << 14, 2, 4}), {1 << 15, 4});
-  };
-  using Layer = std::function<Tensor(const Tensor&)>;
-  const auto check = [&](const Layer& layer, const Tensor& values) {
-    const auto results = [&](const Tensor& at) {
-      const Tensor x = variable(at), y = layer(x), slope = grad(sum(y), x);
-      sum(layer(x)).backward();
-      const Tensor ahead = jvp(layer, at, ones_like(at)).second;
-      const Tensor compiled = compile(grad([&](const Tensor& t) { return sum(layer(t)); }))(at);
-      return slice(stack({y, x.grad(), grad(sum(slope + x * x), x), ahead, compiled}), 1, -2,
-                   at.shape()[0]);
-    };
-    CHECK(near(results(repeated(values)), results(values)));
-  };
-  check(nn::LeakyReLU(0.2), few);
-  check(nn::Hardtanh(), few);
-  check(nn::GELU(), few);
-  const Tensor finite = maximum(few, -5);
-  const auto none = nn::Reduction::none;
-  check([&](const Tensor& x) { return nn::huber_loss(x, ones_like(x), {.reduction = none}); },
-        finite);
-  check([&](const Tensor& x) { return nn::mse_loss(x, sin(x), {.reduction = none}); }, finite);
-  const nn::BatchNorm1d norm(4);
-  shaken(norm, {});
-  norm(finite);
-  norm.eval();
-  norm.requires_grad(false);
-  check(norm, finite);
+TEST_CASE("GELU keeps its relative accuracy far into the left tail") {
+  const Tensor x = linspace(-12, -1, 45, f32);
+  const std::vector<double> got = nn::gelu(x).to_vector<double>(), at = x.to_vector<double>();
+  for (std::size_t i = 0; i < at.size(); ++i) {
+    const double want = at[i] * std::erfc(-at[i] / std::numbers::sqrt2) / 2;
+    // Rounding x / √2 alone moves the result by up to x² units in its last place.
+    CHECK(std::abs(got[i] / want - 1) < (5 + at[i] * at[i]) * 0x1p-23);
+  }
 }
 
 TEST_CASE("layers that work along an axis, and the residual wrapper") {
@@ -214,6 +191,25 @@ TEST_CASE("the neural tensor layer folds each tree in its own form") {
   CHECK(near(fold(flip(children, 0)), nn::fold_trees(join, x, flip(children, 0))));
   CHECK_ERROR(nn::fold_trees(join, x, flip(children, 1)), "fold_trees", "3", "out of range");
   CHECK_ERROR(nn::fold_trees(join, x, children[0]), "fold_trees", "[2, steps, 2]", "[2, 2]");
+}
+
+TEST_CASE("a tree of hundreds of nodes finds each child, however long ago it was made") {
+  constexpr int steps = 300;
+  std::vector<std::int64_t> picks;
+  std::vector<double> values{1, 2}, slopes{1, 0};  // by the first leaf
+  for (int count = 2; count < 2 + steps; ++count) {
+    const int left = count * count % 97 * count / 97, right = count - 1;
+    picks.insert(picks.end(), {left, right});
+    values.push_back(values[left] / 4 - values[right]);
+    slopes.push_back(slopes[left] / 4 - slopes[right]);
+  }
+  const auto join = [](const Tensor& left, const Tensor& right) { return left / 4 - right; };
+  const Tensor leaves = variable(tensor({{{1}, {2}}}, f64));
+  const Tensor nodes = flatten(nn::fold_trees(join, leaves, from_span(picks, {1, steps, 2})));
+  CHECK(near(nodes, from_span(values, {2 + steps})));
+  CHECK(near(flatten(grad(nodes[-1], leaves))[0], tensor(slopes.back(), f64)));
+  picks.back() = 1 + steps;
+  CHECK_ERROR(nn::fold_trees(join, leaves, from_span(picks, {1, steps, 2})), "301", "out of range");
 }
 
 TEST_CASE("a wrong shape or option names the layer and what it expected") {

@@ -134,6 +134,8 @@ TEST_CASE("max pooling gives a tie to the first, and passes NaN on") {
   CHECK(equal(grad(sum(y), x), slopes));
   sum(y).backward();
   CHECK(equal(x.grad(), slopes));
+  // Longer rows of other windows have a kernel of their own.
+  CHECK(equal(nn::MaxPool2d({3, 2}, {.padding = {1, 0}})(cat({x, x, x}, -1)), cat({y, y, y}, -1)));
 }
 
 TEST_CASE("dropout keeps the mean, draws anew when compiled, and stops in eval mode") {
@@ -163,6 +165,11 @@ TEST_CASE("batch normalisation keeps running statistics, but not of a batch that
   CHECK(equal(layer.num_batches_tracked, {2}));
   layer.eval();
   CHECK(near(fast(ones({1, 1}, f64)), {(1 - centre) / std::sqrt(variance + 1)}));
+
+  const Tensor before = layer(ones({1, 1}, f64));
+  layer.train();
+  layer(tensor({{3}, {7}}, f64));
+  CHECK(near(grad(sum(before), layer.weight), {(1 - centre) / std::sqrt(variance + 1)}));
 }
 
 TEST_CASE("layer normalisation loses no digits to a large mean") {

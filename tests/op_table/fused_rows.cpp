@@ -1,6 +1,8 @@
-// The table's rows for the fused ops under the larger layers, with their references.
+// The table's rows for the fused ops under the layers and losses, with their references.
+#include <algorithm>
 #include <cmath>
 #include <gradus/fused.hpp>
+#include <numbers>
 
 #include "op_table/elements.hpp"
 #include "op_table/rows.hpp"
@@ -15,6 +17,118 @@ Array naive_standardize(const Arrays& x, const Integers& /*none*/) {
   const Array variance = mean_of(naive::pointwise([](Reals v) { return v[0] * v[0]; }, {centred}));
   return naive::pointwise([](Reals v) { return v[0] / std::sqrt(v[1] + 0.25); },
                           {centred, variance});
+}
+
+Array naive_layer_norm(const Arrays& x, const Integers& none) {
+  return naive::pointwise([](Reals v) { return v[0] * v[1] + v[2]; },
+                          {naive_standardize(x, none), x[1], x[2]});
+}
+
+std::int64_t channel_of(const Array& x, std::int64_t element) {
+  return element / (std::ssize(x.values) / x.shape[0] / x.shape[1]) % x.shape[1];
+}
+
+Array naive_channel_moments(const Arrays& x, const Integers& /*none*/) {
+  std::vector<std::vector<Real>> channels(x[0].shape[1]);
+  for (std::int64_t i = 0; i < std::ssize(x[0].values); ++i) {
+    channels[channel_of(x[0], i)].push_back(x[0].values[i]);
+  }
+  return naive::tabulate({2, x[0].shape[1]}, [&](const Integers& at) {
+    const std::vector<Real>& values = channels[at[1]];
+    const auto n = static_cast<Real>(values.size());
+    return at[0] == 0 ? naive::mean(values) : naive::var(values) * (n - 1) / n;
+  });
+}
+
+Array naive_rescale_channels(const Arrays& x, const Integers& /*none*/) {
+  Array y = x[0];
+  for (std::int64_t i = 0; i < std::ssize(y.values); ++i) {
+    const std::int64_t c = channel_of(y, i);
+    y.values[i] = (y.values[i] - x[1].values[c]) * x[2].values[c] + x[3].values[c];
+  }
+  return y;
+}
+
+Rows normalization_rows() {
+  const std::vector<Integers> shapes{{5, 19}, {2, 3, 19}, {3, 2, 2, 3}, {131, 517}, {2, 61, 601}};
+  std::vector<Arguments> alone, with_lines{{{{0, 2}, {2}, {2}, {2}}}};
+  for (const Integers& shape : shapes) {
+    alone.push_back({{Input(shape, ordinary)}});
+    with_lines.push_back({{Input(shape, ordinary), {shape[1]}, {shape[1]}, {shape[1]}}});
+  }
+  return {listed("standardize", [](auto& x, auto&) { return extend::standardize(x[0], 0.25); },
+                 naive_standardize, floats,
+                 {{{{3}}}, {{{2, 5, 19}}}, {{{3, 1}}}, {{{0, 4}}}, {{{31, 601}}}}),
+          listed("layer_norm",
+                 [](auto& x, auto&) { return extend::layer_norm(x[0], x[1], x[2], 0.25); },
+                 naive_layer_norm, floats,
+                 {{{{3}, {3}, {3}}},
+                  {{{2, 5, 19}, {19}, {19}}},
+                  {{{0, 4}, {4}, {4}}},
+                  {{{67, 301}, {301}, {301}}}}),
+          listed(
+              "channel_moments", [](auto& x, auto&) { return extend::channel_moments(x[0]); },
+              naive_channel_moments, floats, alone),
+          listed(
+              "rescale_channels",
+              [](auto& x, auto&) { return extend::rescale_channels(x[0], x[1], x[2], x[3]); },
+              naive_rescale_channels, floats, with_lines),
+          listed(
+              "square_sum", [](auto& x, auto&) { return extend::square_sum(x[0]); },
+              [](auto& x, auto&) {
+                return naive::reduce([](Reals v) { return naive::norm(v) * naive::norm(v); }, x[0]);
+              },
+              {f32, Yields::widest, false}, {{{scalar}}, {{{0}}}, {{{5, 19}}}, {{{131, 517}}}})};
+}
+
+// These share their loops with the pointwise ops that are tried in full.
+OpRow formula_row(const std::string& name, std::size_t arity, Tensor (*call)(const Tensors&),
+                  Real (*value)(Reals)) {
+  std::vector<Arguments> calls{{std::vector(arity, scalar)}, {std::vector(arity, Input{3, 19})}};
+  if (arity > 1) {
+    calls.push_back({std::vector(arity, Input{3, 1})});
+    calls.back().inputs[0] = Input{19};
+  }
+  return listed(
+      name, [=](auto& x, auto&) { return call(x); },
+      [=](auto& x, auto&) { return naive::pointwise(value, x); }, floats, calls);
+}
+
+Rows formula_rows() {
+  using X = const Tensors&;
+  return {formula_row(
+              "leaky_relu", 2, [](X x) { return extend::leaky_relu(x[0], x[1]); },
+              [](Reals x) { return x[0] > 0 ? x[0] : x[1] * x[0]; }),
+          formula_row(
+              "elu", 1, [](X x) { return extend::elu(x[0], 0.5, 3); },
+              [](Reals x) { return 3 * (x[0] > 0 ? x[0] : (std::exp(x[0]) - 1) / 2); }),
+          formula_row(
+              "hardtanh", 1, [](X x) { return extend::hardtanh(x[0], -1, 2); },
+              [](Reals x) { return std::clamp<Real>(x[0], -1, 2); }),
+          formula_row(
+              "silu", 1, [](X x) { return extend::silu(x[0]); },
+              [](Reals x) { return x[0] / (1 + std::exp(-x[0])); }),
+          formula_row(
+              "gelu", 1, [](X x) { return extend::gelu(x[0]); },
+              [](Reals x) { return x[0] * (1 + std::erf(x[0] / std::sqrt(Real{2}))) / 2; }),
+          formula_row(
+              "tanh_gelu", 1, [](X x) { return extend::tanh_gelu(x[0]); },
+              [](Reals x) {
+                const Real inner = x[0] + 0.044715 * std::pow(x[0], 3);
+                return x[0] * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * inner)) / 2;
+              }),
+          formula_row(
+              "huber", 2, [](X x) { return extend::huber(x[0], x[1], 1.3); },
+              [](Reals x) {
+                const Real size = std::abs(x[0] - x[1]);
+                return size < 1.3 ? size * size / 2 : 1.3 * (size - 0.65);
+              }),
+          formula_row(
+              "logistic_loss", 3, [](X x) { return extend::logistic_loss(x[0], x[1], x[2]); },
+              [](Reals x) {
+                const Real p = naive::sigmoid(x[0]);
+                return -x[1] * std::log(p) - (1 - x[2]) * std::log(1 - p);
+              })};
 }
 
 // The integers are the number of heads, whether it is causal, and whether every third key is
@@ -120,10 +234,7 @@ Arguments recur_call(extend::Cell cell, std::int64_t batch, std::int64_t steps, 
 
 Rows fused_rows() {
   using enum extend::Cell;
-  return {
-      listed("standardize", [](auto& x, auto&) { return extend::standardize(x[0], 0.25); },
-             naive_standardize, floats,
-             {{{{3}}}, {{{2, 5, 19}}}, {{{3, 1}}}, {{{0, 4}}}, {{{31, 601}}}}),
+  const Rows sequences{
       listed("attention", call_attention, naive_attention, floats,
              {{{{2, 5, 6}, {2, 7, 6}, {2, 7, 6}}, {2, 0, 0}},
               {{{1, 67, 2}, {1, 70, 2}, {1, 70, 2}}, {1, 1, 1}},
@@ -134,6 +245,7 @@ Rows fused_rows() {
              {recur_call(tanh, 2, 3, 3, false, false), recur_call(relu, 3, 2, 2, true, true),
               recur_call(gru, 4, 3, 9, true, true), recur_call(lstm, 4, 3, 9, false, true),
               recur_call(lstm, 0, 2, 2, true, false), recur_call(lstm, 41, 4, 17, true, false)})};
+  return joined({formula_rows(), normalization_rows(), sequences});
 }
 
 }  // namespace gradus::test

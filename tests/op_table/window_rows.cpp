@@ -122,6 +122,9 @@ Rows convolution_rows() {
           listed("conv2d", images, naive_conv2d, floats,
                  {{{{2, 2, 6, 18}, {7, 2, 3, 3}, {7}}, {1, 1, 1, 1, 1, 1, 1}},
                   {{{2, 10, 8, 9}, {4, 5, 2, 3}}, {2, 3, 1, 2, 3, 2, 2}},
+                  {{{1, 1, 5, 41}, {5, 1, 3, 3}}, {2, 2, 1, 1, 1, 1, 1}},
+                  {{{37, 2, 4, 4}, {2, 1, 3, 3}}, {1, 1, 1, 1, 1, 1, 2}},
+                  {{{5, 1, 4, 5}, {2, 1, 3, 4}}, {2, 2, 1, 3, 1, 1, 1}},
                   {{{1, 3, 5, 6}, {3, 1, 1, 2}}, {3, 4, 0, 0, 1, 1, 3}},
                   {{{3, 4, 3, 3}, {3, 4, 3, 3}}, {9, 1, 0, 4, 1, 1, 1}},
                   {{{0, 2, 3, 3}, {3, 2, 2, 2}, {3}}, {1, 1, 0, 0, 1, 1, 1}},
@@ -144,13 +147,16 @@ Rows pooling_rows() {
   };
   const Input image({2, 2, 7, 6}, distinct);
   const Input signal({2, 3, 7}, distinct);
-  const std::vector<Arguments> threes{{{signal}, {1, 2, 1, 3, 1, 3, 0, 0, 1, 1, 0, 0}}};
+  const std::vector<Arguments> threes{
+      {{signal}, {1, 2, 1, 3, 1, 3, 0, 0, 1, 1, 0, 0}},
+      {{Input({1, 2, 41}, distinct)}, {1, 13, 1, 3, 1, 3, 0, 0, 1, 1, 0, 0}}};
   const std::vector<Arguments> sizes{{{image}, {1, 3}}, {{image}, {3, 4}}, {{image}, {2, 8}}};
   const std::vector<Arguments> lengths{{{signal}, {1, 3}}};
   return {
       listed("max_pool2d", largest, by(naive_pool, naive::max), floats,
              {{{image}, {3, 3, 2, 2, 2, 2, 0, 0, 1, 1, 0, 0}},
               {{Input({1, 2, 4, 38}, distinct)}, {2, 19, 2, 2, 2, 2, 0, 0, 1, 1, 0, 0}},
+              {{Input({2, 1, 5, 37}, distinct)}, {3, 13, 3, 3, 2, 3, 1, 1, 1, 2, 1, 0}},
               {{image}, {4, 4, 3, 3, 2, 1, 1, 1, 1, 2, 0, 0}},
               {{image}, {4, 4, 2, 3, 2, 2, 1, 1, 1, 1, 1, 0}},
               {{Input({0, 2, 4, 4}, distinct)}, {2, 2, 2, 2, 2, 2, 0, 0, 1, 1, 0, 0}},

@@ -3,9 +3,9 @@
 //
 // A call is a name, a list of integers and a list of inputs. An input is the path of a .npy file,
 // and 1 to transpose it or 0.
-#include <chrono>
 #include <gradus/io.hpp>
 
+#include "least_time.hpp"
 #include "ops.hpp"
 #include "wire.hpp"
 
@@ -28,21 +28,6 @@ Tensors tensors_of(const std::vector<Input>& inputs) {
   Tensors tensors;
   for (const Input& input : inputs) tensors.push_back(input.get());
   return tensors;
-}
-
-// The best of three batches, each at least half a millisecond long.
-double least_us(const auto& call) {
-  const auto us = [&](int calls) {
-    const auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < calls; ++i) call();
-    return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
-        .count();
-  };
-  call();
-  int calls = 1;
-  double first = 0;
-  while ((first = us(calls)) < 500) calls *= 4;
-  return std::min({first, us(calls), us(calls)}) / calls;
 }
 
 double forward_us(const Op& op, const Tensors& inputs, const Integers& integers) {

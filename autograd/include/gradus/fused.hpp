@@ -1,5 +1,5 @@
-// The fused ops under the larger layers, for layer libraries. Each has kernels for its value and
-// its first derivative, and runs as simpler ops for any other derivative.
+// The fused ops under the layers and losses, for layer libraries. Each has kernels for its value
+// and its first derivative, and runs as simpler ops for any other derivative.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +8,43 @@
 
 namespace gradus::extend {
 
+/// x above 0, and `slope` times x elsewhere. The two broadcast.
+Tensor leaky_relu(const Operand& x, const Operand& slope);
+
+/// `scale` times: x above 0, and alpha (e^x - 1) elsewhere.
+Tensor elu(const Operand& x, double alpha, double scale);
+
+/// x within the bounds. Unlike `clamp`, it passes no gradient at a bound.
+Tensor hardtanh(const Operand& x, double low, double high);
+
+/// x times a gate: sigmoid(x), the normal distribution function, or tanh's approximation of that.
+Tensor silu(const Operand& x);
+Tensor gelu(const Operand& x);
+Tensor tanh_gelu(const Operand& x);
+
+/// Half the square of x - target while its size is below `delta`, and a straight line from there.
+Tensor huber(const Operand& x, const Operand& target, double delta);
+
+/// -yes log sigmoid(x) - (1 - target) log sigmoid(-x), where `yes` is the target times its weight.
+Tensor logistic_loss(const Operand& x, const Operand& yes, const Operand& target);
+
 /// (x - mean) / sqrt(variance + eps) along the last axis, where the variance divides by n.
 Tensor standardize(const Tensor& x, double eps, Location where = Location::current());
+
+/// standardize(x, eps) * weight + bias, for `x` [..., n] and the others [n].
+Tensor layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, double eps,
+                  Location where = Location::current());
+
+/// The mean and the variance [2, channels] of each channel of `x` [batch, channels, ...]. The
+/// variance divides by the number of values.
+Tensor channel_moments(const Tensor& x, Location where = Location::current());
+
+/// (x - centre) * scale + shift, for `x` [batch, channels, ...] and the others [channels].
+Tensor rescale_channels(const Tensor& x, const Tensor& centre, const Tensor& scale,
+                        const Tensor& shift, Location where = Location::current());
+
+/// The sum of the squares of all elements, as an untracked f64 scalar: those of f32 never overflow.
+Tensor square_sum(const Tensor& x, Location where = Location::current());
 
 /// Options of `attention`.
 struct AttentionOptions {

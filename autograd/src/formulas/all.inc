@@ -12,6 +12,8 @@
 #include "formulas/activations.inc"
 #include "formulas/special.inc"
 #include "formulas/steps.inc"
+#include "formulas/gates.inc"
+#include "formulas/losses.inc"
 #include "formulas/gradient.inc"
 #include "formulas/composites.inc"
 // clang-format on
@@ -23,4 +25,5 @@ using AllFormulas =
                 Abs, Exp, Log, Log1p, Sqrt, Pow, Sin, Cos, Tanh, Sigmoid, Relu, Softplus, Expm1,
                 Log2, Log10, Reciprocal, Rsqrt, Hypot, Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh,
                 Erf, Erfc, Polygamma, Digamma, Lgamma, Gap, Logaddexp, Sign, Floor, Ceil, Round,
-                IsNan, IsFinite, IsInf, LogicalNot, LogicalAnd, LogicalOr, LogicalXor, Ties>;
+                IsNan, IsFinite, IsInf, LogicalNot, LogicalAnd, LogicalOr, LogicalXor, Ties,
+                LeakyRelu, Elu, Hardtanh, Silu, Gelu, TanhGelu, Huber, LogisticLoss>;

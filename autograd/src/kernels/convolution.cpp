@@ -14,6 +14,7 @@
 #include <hwy/foreach_target.h>
 
 #include "kernels/convolution_tiles-inl.hpp"
+#include "kernels/row_copier-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace gradus::detail::HWY_NAMESPACE {
@@ -25,37 +26,42 @@ using kernels::Grid;
 template <class T>
 class Planes {
  public:
-  Planes(const Grid& grid, bool of_x, Index channels)
+  // A `gap` after each channel takes what the last vector of a run has too much.
+  Planes(const Grid& grid, bool of_x, Index channels, Index gap = 0)
       : patches_(of_x ? grid.x_patches : grid.y_patches),
         pitch_(grid.pitch),
         dense_(of_x ? grid.x_count : grid.y_count),
-        spread_(of_x ? grid.planes * grid.plane : grid.plane),
+        spread_((of_x ? grid.planes : 1) * grid.plane + gap),
         margin_(round_up(grid.plane - grid.run, Tiles<T>::lanes)),
-        memory_(scratch<T>(margin_ + channels * spread_ + Tiles<T>::widest)) {
-    std::fill_n(memory_.data<T>(), memory_.bytes() / sizeof(T), T{0});
+        memory_(scratch<T>(margin_ + channels * spread_ + Tiles<T>::lanes)),
+        reader_(of_x ? grid.x_step : 1, 1),
+        writer_(1, of_x ? grid.x_step : 1) {
+    clear();
   }
+
+  void clear() const { std::fill_n(memory_.data<T>(), memory_.bytes() / sizeof(T), T{0}); }
 
   [[nodiscard]] T* channel(Index c) const { return memory_.data<T>() + margin_ + c * spread_; }
   [[nodiscard]] Index channel_stride() const { return spread_; }
 
-  HWY_NOINLINE void read(const T* dense, Index first, Index count) const {
+  // Both copy `count` channels of the image that lies `start` elements into these planes.
+  HWY_NOINLINE void read(const T* dense, Index start, Index count) const {
     for (Index c = 0; c < count; ++c) {
       for (const Grid::Patch& patch : patches_) {
-        Tiles<T>::copy({dense + c * dense_ + patch.dense, patch.dense_row, patch.dense_column},
-                       {channel(first + c) + patch.spread, pitch_, 1}, patch.rows, patch.columns);
+        reader_(dense + c * dense_ + patch.dense, patch.dense_row,
+                channel(c) + start + patch.spread, pitch_, patch.rows, patch.columns);
       }
     }
   }
 
-  HWY_NOINLINE void write(T* dense, Index count) const {
+  HWY_NOINLINE void write(T* dense, Index start, Index count) const {
     Index covered = 0;
     for (const Grid::Patch& patch : patches_) covered += patch.rows * patch.columns;
     if (covered < dense_) std::fill_n(dense, count * dense_, T{0});
     for (Index c = 0; c < count; ++c) {
       for (const Grid::Patch& patch : patches_) {
-        Tiles<T>::copy({channel(c) + patch.spread, pitch_, 1},
-                       {dense + c * dense_ + patch.dense, patch.dense_row, patch.dense_column},
-                       patch.rows, patch.columns);
+        writer_(channel(c) + start + patch.spread, pitch_, dense + c * dense_ + patch.dense,
+                patch.dense_row, patch.rows, patch.columns);
       }
     }
   }
@@ -64,25 +70,28 @@ class Planes {
   std::span<const Grid::Patch> patches_;
   Index pitch_, dense_, spread_, margin_;
   Storage memory_;
+  RowCopier<T> reader_, writer_;
 };
 
-// The weights that lead to one plane of the result, in the order in which the tiles read them: by
+// The weights that lead to one patch of the result, in the order in which the tiles read them: by
 // group, strip of result channels, tap, source channel and result channel.
 template <class T>
 class Filter {
  public:
-  Filter(const Grid& grid, const T* w, bool to_input, Index plane)
+  Filter(const Grid& grid, const T* w, bool to_input, const Grid::Patch& patch)
       : sources_(to_input ? grid.outputs : grid.inputs),
         results_(to_input ? grid.inputs : grid.outputs),
         run_(grid.run),
-        length_(to_input ? grid.plane : grid.run) {
+        plane_(patch.spread / grid.plane * grid.plane),
+        start_(patch.spread - plane_),
+        vectors_(divide_up(grid.span(patch.rows, patch.columns), Tiles<T>::lanes)) {
     const Index taps = std::ssize(grid.taps);
     const Index source_stride = to_input ? grid.inputs * taps : taps;
     const Index result_stride = to_input ? taps : grid.inputs * taps;
     pool::Vector<Index> in_weight;
     for (Index t = 0; t < taps; ++t) {
       const Grid::Tap tap = grid.taps[t];
-      if (to_input && tap.plane != plane) continue;
+      if (to_input && tap.plane * grid.plane != plane_) continue;
       lags_.push_back(to_input ? tap.shift : 0);
       for (Index c = 0; c < sources_; ++c) {
         in_weight.push_back(c * source_stride + t);
@@ -90,35 +99,44 @@ class Filter {
                                     : (c * grid.planes + tap.plane) * grid.plane + tap.shift);
       }
     }
-    weights_ = scratch<T>(grid.groups * results_ * std::ssize(offsets_));
-    T* next = weights_.data<T>();
-    for (Index group = 0; group < grid.groups; ++group, w += sources_ * results_ * taps) {
-      for (Index first = 0; first < results_; first += Tiles<T>::strip) {
-        const Index end = std::min(first + Tiles<T>::strip, results_);
+    const Index depth = std::ssize(offsets_), strips = divide_up(results_, Tiles<T>::strip);
+    weights_ = scratch<T>(grid.groups * results_ * depth);
+    const auto pack = [&](Index begin, Index end) {
+      for (Index job = begin; job < end; ++job) {
+        const Index group = job / strips, first = job % strips * Tiles<T>::strip;
+        const Index rows = std::min(Tiles<T>::strip, results_ - first);
+        const T* from = w + group * sources_ * results_ * taps + first * result_stride;
+        T* next = weights_.data<T>() + (group * results_ + first) * depth;
         for (const Index at : in_weight) {
-          for (Index r = first; r < end; ++r) *next++ = w[r * result_stride + at];
+          for (Index r = 0; r < rows; ++r) *next++ = from[r * result_stride + at];
         }
       }
-    }
+    };
+    parallel_for(grid.groups * strips, 1, 4 * grid.groups * results_ * depth, pack);
   }
 
   // One strip of `rows` result channels, which lie `stride` apart.
   HWY_NOINLINE void run(Index group, Index first, Index rows, const T* source, T* to,
                         Index stride) const {
     const T* weights = weights_.data<T>() + (group * results_ + first) * std::ssize(offsets_);
-    const auto [tile, width] = Tiles<T>::slider(rows);
+    const Index most = Tiles<T>::vectors_for(rows);
     // The taps outside [begin, end) would meet nothing but zeros.
     Index begin = 0, end = 0;
-    for (Index q = 0; q < length_; q += width) {
-      while (end < std::ssize(lags_) && lags_[end] < q + width) ++end;
+    for (Index q = start_, left = vectors_; left > 0;) {
+      const Index vectors = even_share(left, most), next = q + vectors * Tiles<T>::lanes;
+      while (end < std::ssize(lags_) && lags_[end] < next) ++end;
       while (begin < end && lags_[begin] + run_ <= q) ++begin;
-      tile(weights + begin * sources_ * rows, offsets_.data() + begin * sources_,
-           (end - begin) * sources_, source + q, to + q, stride, length_ - q);
+      Tiles<T>::slider(rows, vectors)(weights + begin * sources_ * rows,
+                                      offsets_.data() + begin * sources_, (end - begin) * sources_,
+                                      source + q, to + plane_ + q, stride);
+      q = next;
+      left -= vectors;
     }
   }
 
  private:
-  Index sources_, results_, run_, length_;
+  Index sources_, results_, run_;
+  Index plane_, start_, vectors_;  // where the patch's plane starts, and the patch within that
   pool::Vector<Index> lags_, offsets_;
   Storage weights_;
 };
@@ -132,34 +150,42 @@ void slide(const Grid& grid, const T* from, const T* w, T* to, bool to_input) {
   const Index source_count = to_input ? grid.y_count : grid.x_count;
   const Index result_count = to_input ? grid.x_count : grid.y_count;
   std::vector<Filter<T>> filters;
-  for (Index plane = 0; plane < (to_input ? grid.planes : 1); ++plane) {
-    filters.emplace_back(grid, w, to_input, plane);
+  for (const Grid::Patch& patch : to_input ? grid.x_patches : grid.y_patches) {
+    filters.emplace_back(grid, w, to_input, patch);
   }
 
   const Index strips = divide_up(results, strip);
   const auto run = [&](Index begin, Index end) HWY_ATTR {
     const Planes<T> source(grid, !to_input, sources);
-    const Planes<T> result(grid, to_input, std::min(strip, results));
+    const Planes<T> result(grid, to_input, std::min(strip, results), Tiles<T>::lanes);
     for (Index job = begin; job < end; ++job) {
-      const Index unit = job / strips;  // one group of one image
+      const Index group = job / strips % grid.groups;
+      const Index image = job / strips / grid.groups * grid.abreast;
+      const Index images = std::min(grid.abreast, grid.images - image);
+      const auto unit = [&](Index i) { return (image + i) * grid.groups + group; };
       const Index first = job % strips * strip;
       const Index rows = std::min(strip, results - first);
-      if (first == 0 || job == begin) source.read(from + unit * sources * source_count, 0, sources);
-      for (Index plane = 0; plane < std::ssize(filters); ++plane) {
-        filters[plane].run(unit % grid.groups, first, rows, source.channel(0),
-                           result.channel(0) + plane * grid.plane, result.channel_stride());
+      for (Index i = 0; i < images && (first == 0 || job == begin); ++i) {
+        source.read(from + unit(i) * sources * source_count, i * grid.cell, sources);
       }
-      result.write(to + (unit * results + first) * result_count, rows);
+      for (const Filter<T>& filter : filters) {
+        filter.run(group, first, rows, source.channel(0), result.channel(0),
+                   result.channel_stride());
+      }
+      for (Index i = 0; i < images; ++i) {
+        result.write(to + (unit(i) * results + first) * result_count, i * grid.cell, rows);
+      }
     }
   };
-  parallel_for(grid.images * grid.groups * strips, 1, grid.work, run);
+  parallel_for(divide_up(grid.images, grid.abreast) * grid.groups * strips, 1, grid.work, run);
 }
 
 // Adds to `w` what the images from `begin` to `end` give it.
 template <class T>
 void add_to_weight(const Grid& grid, const T* x, const T* y, T* w, Index begin, Index end) {
   constexpr Index longest = 4096 / sizeof(T);  // a few runs of this length stay in L1
-  const Index together = std::clamp<Index>(longest / grid.run, 1, end - begin);
+  const Index together =
+      std::clamp<Index>(longest / grid.run, 1, divide_up(end - begin, grid.abreast));
   const Planes<T> xs(grid, true, together * grid.inputs);
   // The last vector of a run must end in zeros, and not in the next channel.
   Grid roomy = grid;
@@ -175,22 +201,29 @@ void add_to_weight(const Grid& grid, const T* x, const T* y, T* w, Index begin, 
   const Index columns = std::ssize(offsets);
   offsets.resize(round_up(columns, Tiles<T>::dot_columns));
 
+  const Index x_step = grid.inputs * xs.channel_stride(), y_step = grid.outputs * roomy.plane;
   for (Index group = 0; group < grid.groups; ++group, w += grid.outputs * columns) {
-    for (Index first = begin; first < end; first += together) {
-      const Index images = std::min(together, end - first);
+    for (Index first = begin; first < end; first += together * grid.abreast) {
+      const Index images = std::min(together * grid.abreast, end - first);
+      if (images % grid.abreast != 0) {  // or earlier images would count again
+        xs.clear();
+        ys.clear();
+      }
       for (Index i = 0; i < images; ++i) {
         const Index unit = (first + i) * grid.groups + group;
-        xs.read(x + unit * grid.inputs * grid.x_count, i * grid.inputs, grid.inputs);
-        ys.read(y + unit * grid.outputs * grid.y_count, i * grid.outputs, grid.outputs);
+        const Index sheet = i / grid.abreast, column = i % grid.abreast * grid.cell;
+        xs.read(x + unit * grid.inputs * grid.x_count, sheet * x_step + column, grid.inputs);
+        ys.read(y + unit * grid.outputs * grid.y_count, sheet * y_step + column, grid.outputs);
       }
       for (Index q = 0; q < grid.run; q += longest) {
-        Tiles<T>::add_dots({.y = {ys.channel(0) + q, roomy.plane, 1},
+        Tiles<T>::add_dots({.y = ys.channel(0) + q,
+                            .y_row = roomy.plane,
                             .x = xs.channel(0) + q,
                             .offsets = offsets.data(),
                             .length = std::min(longest, grid.run - q),
-                            .images = images,
-                            .x_step = grid.inputs * xs.channel_stride(),
-                            .y_step = grid.outputs * roomy.plane},
+                            .images = divide_up(images, grid.abreast),
+                            .x_step = x_step,
+                            .y_step = y_step},
                            grid.outputs, columns, w);
       }
     }
@@ -209,9 +242,12 @@ void weigh(const Grid& grid, const T* x, const T* y, T* w) {
     std::fill_n(sums, count, T{0});
     add_to_weight(grid, x, y, sums, grid.images * part / parts, grid.images * (part + 1) / parts);
   });
-  for (Index part = 1; part < parts; ++part) {
-    for (Index i = 0; i < count; ++i) w[i] += others.data<T>()[(part - 1) * count + i];
-  }
+  parallel_for(count, 64, (parts - 1) * count, [&](Index begin, Index end) HWY_ATTR {
+    for (Index part = 1; part < parts; ++part) {
+      const T* sums = others.data<T>() + (part - 1) * count;
+      for (Index i = begin; i < end; ++i) w[i] += sums[i];
+    }
+  });
 }
 
 template <class T>

@@ -26,9 +26,26 @@ struct GridAxis {
     return {end - first, first * stride + remainder - padding, first};
   }
 
+  // The least distance between neighbours, of which one's padding may be the other's too.
+  [[nodiscard]] Index cell(Index windows) const {
+    Index least = windows;
+    for (Index remainder = 0; remainder < stride; ++remainder) {
+      const Part own = part(remainder);
+      least = std::max({least, own.spread + own.count, extent - own.spread});
+    }
+    return least;
+  }
+
   Index size, stride, padding, dilation;
   Index extent;  // of a plane
 };
+
+// Enough to make a long run, but few enough for the L2 cache, and with as many in each plane.
+Index images_abreast(Index images, Index run, Index elements_per_image) {
+  const Index most = std::max<Index>(std::min(256 / run, (1 << 17) / elements_per_image), 1);
+  const Index per_thread = divide_up(images, get_num_threads());
+  return divide_up(per_thread, divide_up(per_thread, most));
+}
 
 }  // namespace
 
@@ -44,10 +61,13 @@ Grid::Grid(const Convolution& settings, const View& x, const View& w, const View
   const GridAxis across(settings, 1, x, w, y);
   checked_count(
       std::array{inputs + outputs, down.stride, down.extent, across.stride, across.extent});
-  pitch = across.extent;
-  plane = down.extent * pitch;
   planes = down.stride * across.stride;
-  run = (y.sizes[2] - 1) * pitch + y.sizes[3];
+  cell = across.cell(y.sizes[3]);
+  abreast = images_abreast(images, y.sizes[2] * cell, inputs * planes * down.extent * cell);
+  pitch = abreast * cell;
+  x_step = across.stride;
+  plane = down.extent * pitch + across.extent - cell;
+  run = span(y.sizes[2], y.sizes[3]);
 
   for (Index u = 0; u < w.sizes[2] * down.dilation; u += down.dilation) {
     for (Index v = 0; v < w.sizes[3] * across.dilation; v += across.dilation) {
@@ -60,10 +80,10 @@ Grid::Grid(const Convolution& settings, const View& x, const View& w, const View
     const auto columns = across.part(i % across.stride);
     if (rows.count <= 0 || columns.count <= 0) continue;
     x_patches.push_back({rows.count, columns.count, rows.dense * across.size + columns.dense,
-                         down.stride * across.size, across.stride,
+                         down.stride * across.size,
                          i * plane + rows.spread * pitch + columns.spread});
   }
-  y_patches.push_back({y.sizes[2], y.sizes[3], 0, y.sizes[3], 1, 0});
+  y_patches.push_back({y.sizes[2], y.sizes[3], 0, y.sizes[3], 0});
 }
 
 }  // namespace gradus::detail::kernels

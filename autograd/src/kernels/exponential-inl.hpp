@@ -1,5 +1,5 @@
-// exp and tanh of vectors, for one SIMD target. They are most of the work of an activation, and
-// these take half the instructions of Highway's general ones.
+// exp, expm1, tanh and erfc of vectors, for one SIMD target. They are most of the work of an
+// activation, and these take half the instructions of the libraries' general ones, or fewer.
 
 #if defined(GRADUS_EXPONENTIAL_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef GRADUS_EXPONENTIAL_INL
@@ -56,38 +56,73 @@ class Exponential {
   static constexpr int fraction_bits = std::numeric_limits<T>::digits - 1;
 
  public:
-  static HWY_INLINE Floats exp(Floats x) {
+  // A `tail` is what the exponent lost when it was rounded to x.
+  static HWY_INLINE Floats exp(Floats x, auto... tail) {
     // Both ways give the same bits wherever 2^n is a normal number.
     if (HWY_LIKELY(hn::AllTrue(Tag(), hn::Lt(hn::Abs(x), constant(Known::normal))))) {
-      const Exponential e(x);
+      const Exponential e(x, tail...);
       return hn::Mul(hn::Add(e.rest_, constant(1)), power_of_two(e.exponent_));
     }
-    const Exponential e(at_most(Known::overflow, hn::Neg(at_most(Known::underflow, hn::Neg(x)))));
+    const Exponential e(at_most(Known::overflow, hn::Neg(at_most(Known::underflow, hn::Neg(x)))),
+                        tail...);
     const Bits half = hn::ShiftLeft<fraction_bits>(hn::ShiftRight<fraction_bits + 1>(e.exponent_));
     return hn::Mul(hn::Mul(hn::Add(e.rest_, constant(1)), power_of_two(half)),
                    power_of_two(hn::Sub(e.exponent_, half)));
   }
 
+  // It loses the sign of a zero.
+  static HWY_INLINE Floats expm1(Floats x) {
+    const Floats usual = Exponential(hn::Neg(at_most(Known::normal, hn::Neg(x)))).less_one();
+    const auto is_huge = hn::Lt(constant(Known::normal), x);
+    return HWY_LIKELY(hn::AllFalse(Tag(), is_huge)) ? usual
+                                                    : hn::IfThenElse(is_huge, exp(x), usual);
+  }
+
   // (e^2x - 1) / (e^2x + 1), with a numerator that does not cancel.
   static HWY_INLINE Floats tanh(Floats x) {
     const Floats size = at_most(Known::saturation, hn::Abs(x));
-    const Exponential e(hn::Add(size, size));
-    const Floats power = power_of_two(e.exponent_);
-    const Floats less_one = hn::MulAdd(power, e.rest_, hn::Sub(power, constant(1)));
+    const Floats less_one = Exponential(hn::Add(size, size)).less_one();
     return hn::CopySignToAbs(hn::Div(less_one, hn::Add(less_one, constant(2))), x);
   }
 
+  // For f32 and a fused multiply-add. At a = |x| it is e^-a² / (1 + a (2 / √π + a p(a) / q(a))),
+  // where p / q is a minimax fit that leaves a relative error below 2e-8.
+  static HWY_INLINE Floats erfc(Floats x) {
+    const Floats a = at_most(T{10.3}, hn::Abs(x));  // from there on, the result rounds to 0
+    const Floats p = horner(a, 0.273235977F, 0.268506587F, 0.113103203F, 0.0205014236F);
+    const Floats q = horner(a, 1, 1.23073804F, 0.723112047F, 0.224984825F, 0.0318319798F);
+    const Floats slope = hn::MulAdd(a, hn::Div(p, q), constant(2 * std::numbers::inv_sqrtpi_v<T>));
+    const Floats square = hn::Mul(a, a);
+    const Floats right = hn::Div(exp(hn::Neg(square), hn::NegMulAdd(a, a, square)),
+                                 hn::MulAdd(a, slope, constant(1)));
+    return hn::IfThenElse(hn::Lt(x, constant(0)), hn::Sub(constant(2), right), right);
+  }
+
  private:
-  HWY_INLINE explicit Exponential(Floats x) {
+  HWY_INLINE explicit Exponential(Floats x, auto... tail) {
     // Adding this rounds to a whole number, and leaves that in the low bits.
     const Floats rounder = constant(T{1.5} / std::numeric_limits<T>::epsilon());
     const Floats shifted = hn::MulAdd(x, constant(std::numbers::log2e_v<T>), rounder);
     const Floats n = hn::Sub(shifted, rounder);
     exponent_ = hn::ShiftLeft<fraction_bits>(hn::BitCast(BitsTag(), shifted));
-    const Floats r =
-        hn::NegMulAdd(n, constant(Known::log_tail), hn::NegMulAdd(n, constant(Known::log_head), x));
+    Floats r = hn::NegMulAdd(n, constant(Known::log_head), x);
+    ((r = hn::Add(r, tail)), ...);
+    r = hn::NegMulAdd(n, constant(Known::log_tail), r);
     const Floats square = hn::Mul(r, r);
     rest_ = hn::MulAdd(series_from<0>(r, square), square, r);
+  }
+
+  [[nodiscard]] HWY_INLINE Floats less_one() const {
+    const Floats power = power_of_two(exponent_);
+    return hn::MulAdd(power, rest_, hn::Sub(power, constant(1)));
+  }
+
+  static HWY_INLINE Floats horner(Floats x, T lowest, auto... higher) {
+    if constexpr (sizeof...(higher) == 0) {
+      return constant(lowest);
+    } else {
+      return hn::MulAdd(horner(x, higher...), x, constant(lowest));
+    }
   }
 
   // Two terms at a time, which halves the chain of products that wait for each other.

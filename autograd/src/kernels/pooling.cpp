@@ -1,30 +1,25 @@
 // The loops of max pooling.
 #include "kernels/pooling.hpp"
 
-#include "base/parallel.hpp"
-#include "base/pool.hpp"
 #include "kernels/accelerator.hpp"
 #include "kernels/copy.hpp"
-#include "kernels/pooling_squares.hpp"
+#include "kernels/pooling_vectors.hpp"
 
 namespace gradus::detail::kernels {
-namespace {
 
-// The positions along one axis that a window has inside the image.
-struct Reach {
-  Index first, end;
-};
-
-pool::Vector<Reach> reaches(const Pooling& settings, int axis, Index size) {
+pool::Vector<Reach> Pooling::reaches(int axis, Index extent) const {
   pool::Vector<Reach> all;
-  const Index step = settings.dilation[axis];
-  for (Index i = 0; i < settings.size[axis]; ++i) {
-    const Index start = i * settings.stride[axis] - settings.padding[axis];
-    all.push_back({start < 0 ? start + round_up(-start, step) : start,
-                   std::min(size, start + settings.kernel[axis] * step)});
+  const Index step = dilation[axis];
+  for (Index i = 0; i < size[axis]; ++i) {
+    const Index start = i * stride[axis] - padding[axis];
+    all.push_back(is_adaptive() ? adaptive_reach(i, size[axis], extent)
+                                : Reach{start < 0 ? start + round_up(-start, step) : start,
+                                        std::min(extent, start + kernel[axis] * step)});
   }
   return all;
 }
+
+namespace {
 
 template <class T>
 inline Index winner_of(const T* image, Index width, Reach row, Reach column, Pair dilation) {
@@ -49,8 +44,8 @@ void for_each_winner(const Pooling& settings, const View& x, Prepare prepare, Ta
   const Dense dense(x);
   const Index height = x.sizes[x.rank - 2];
   const Index width = x.sizes[x.rank - 1];
-  const auto rows = reaches(settings, 0, height);
-  const auto columns = reaches(settings, 1, width);
+  const auto rows = settings.reaches(0, height);
+  const auto columns = settings.reaches(1, width);
   const Index images = x.count / (height * width);
   const Index windows = settings.size[0] * settings.size[1];
   const Index work = 4 * images * windows * std::min(settings.kernel[0], height) *
@@ -92,6 +87,7 @@ void max_pool_positions(const Pooling& settings, const View& x, const View& out)
 void max_pool(const Pooling& settings, const View& x, const View& out) {
   if (out.device != cpu) return accelerator().max_pool(settings, x, out);
   if (pools_squares(settings, x)) return max_pool_squares(x, nullptr, out);
+  if (pools_long_rows(settings, x)) return max_pool_long_rows(settings, x, out);
   with_float_type(x.dtype, [&]<class T>(T) {
     for_each_winner<T>(settings, x, no_preparation,
                        [&](Index window, Index, Index, T value) { out.as<T>()[window] = value; });

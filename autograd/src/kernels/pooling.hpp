@@ -8,9 +8,21 @@
 // Each has at least one. Its winner is its first NaN, or else its first largest element.
 #pragma once
 
+#include "base/parallel.hpp"
+#include "base/pool.hpp"
 #include "kernels/convolution.hpp"
 
 namespace gradus::detail::kernels {
+
+// The positions along one axis that a window has inside the image.
+struct Reach {
+  Index first, end;
+};
+
+// That of window i among `count`, which share an axis as evenly as they can.
+constexpr Reach adaptive_reach(Index i, Index count, Index extent) {
+  return {i * extent / count, divide_up((i + 1) * extent, count)};
+}
 
 // The attributes of the pooling ops, in this order.
 struct Pooling {
@@ -24,6 +36,10 @@ struct Pooling {
     return {kernel[0],  kernel[1],   stride[0],   stride[1], padding[0],
             padding[1], dilation[0], dilation[1], size[0],   size[1]};
   }
+
+  // On the CPU, a stride of 0 asks for windows by `adaptive_reach`.
+  [[nodiscard]] bool is_adaptive() const { return stride[0] == 0; }
+  [[nodiscard]] pool::Vector<Reach> reaches(int axis, Index extent) const;
 };
 
 // The i64 position u * width + v of each winner.

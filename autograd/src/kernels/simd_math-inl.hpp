@@ -81,7 +81,7 @@ struct SimdMath {
 
   template <class F>
   HWY_INLINE Value operator()(F /*formula*/, auto... x) const {
-    // vector_library-inl.hpp has a faster way for some formulas.
+    // The end of this file has a faster way for some formulas.
     if constexpr (requires { on_vectors(F{}, Value(x)...); }) {
       return on_vectors(F{}, Value(x)...);
     } else {
@@ -120,10 +120,7 @@ struct SimdMath {
     return hn::AllFalse(Tag(), is_hard) ? usual : where(is_hard, each(function, x...), usual);
   }
 
-  static HWY_INLINE Value expm1(Value x) {
-    const Value limit = ExponentialConstants<T>::overflow;
-    return where(either(is_nan(x), x == 0), x, hn::Expm1(Tag(), hn::Min(x.raw, limit.raw)));
-  }
+  static HWY_INLINE Value expm1(Value x) { return where(x == 0, x, Exponential<T>::expm1(x.raw)); }
 
   static HWY_INLINE Value log(Value x) { return guard_log(x, hn::Log(Tag(), x.raw)); }
   static HWY_INLINE Value log1p(Value x) { return guard_log(x + 1, hn::Log1p(Tag(), x.raw)); }
@@ -169,6 +166,12 @@ template <class T>
 using Math = std::conditional_t<std::floating_point<T>, SimdMath<T>, ScalarMath<T>>;
 
 #include "formulas/all.inc"
+
+#if HWY_NATIVE_FMA
+HWY_INLINE Vector<float> on_vectors(Erfc /*formula*/, Vector<float> x) {
+  return Exponential<float>::erfc(x.raw);
+}
+#endif
 
 }  // namespace gradus::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

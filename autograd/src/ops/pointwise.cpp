@@ -1,5 +1,6 @@
 // The public name of each formula.
 #include <gradus/extend.hpp>
+#include <gradus/fused.hpp>
 #include <gradus/pointwise.hpp>
 
 #include "ops/pointwise_family.hpp"
@@ -124,6 +125,25 @@ Tensor extend::chain_product(const Operand& a, const Operand& b) {
 
 Tensor extend::flush_subnormals(const Tensor& x, Location where) {
   return pointwise<FlushSubnormals>(Operand(x, where));
+}
+
+Tensor extend::leaky_relu(const Operand& x, const Operand& slope) {
+  return pointwise<LeakyRelu>(x, slope);
+}
+Tensor extend::elu(const Operand& x, double alpha, double scale) {
+  return pointwise<Elu>(x, Operand(alpha), Operand(scale));
+}
+Tensor extend::hardtanh(const Operand& x, double low, double high) {
+  return pointwise<Hardtanh>(x, Operand(low), Operand(high));
+}
+Tensor extend::silu(const Operand& x) { return pointwise<Silu>(x); }
+Tensor extend::gelu(const Operand& x) { return pointwise<Gelu>(x); }
+Tensor extend::tanh_gelu(const Operand& x) { return pointwise<TanhGelu>(x); }
+Tensor extend::huber(const Operand& x, const Operand& target, double delta) {
+  return pointwise<Huber>(x, target, Operand(delta));
+}
+Tensor extend::logistic_loss(const Operand& x, const Operand& yes, const Operand& target) {
+  return pointwise<LogisticLoss>(x, yes, target);
 }
 
 namespace {

@@ -108,11 +108,7 @@ Tensor average_pooled(const Images& x, const Integers& kernel_size, const AvgPoo
       checked_pooling(x, kernel_size, {options.stride, options.padding, 1, options.ceil_mode});
   const DType dtype = x.tensor.dtype();
   Pair overhang{};
-  std::array<Tensor, 2> counts;
   for (int axis = 0; axis < 2; ++axis) {
-    const Index margin = options.count_include_pad ? padding[axis] : 0;
-    const Tensor starts = arange(size[axis]) * stride[axis] - padding[axis];
-    counts[axis] = minimum(starts + kernel[axis], x.size[axis] + margin) - maximum(starts, -margin);
     const Index last_end = (size[axis] - 1) * stride[axis] + kernel[axis];
     overhang[axis] = std::max<Index>(0, last_end - x.size[axis] - 2 * padding[axis]);
   }
@@ -120,8 +116,17 @@ Tensor average_pooled(const Images& x, const Integers& kernel_size, const AvgPoo
   if (overhang != Pair{}) planes = pad(planes, {0, overhang[1], 0, overhang[0]});
   const Tensor sums = conv2d(planes, ones({1, 1, kernel[0], kernel[1]}, dtype).to(planes.device()),
                              {}, {{stride[0], stride[1]}, {padding[0], padding[1]}});
-  const Shape shape{x.tensor.shape()[0], x.tensor.shape()[1], size[0], size[1]};
-  return x.as_given(reshape(sums, shape) / outer(counts[0], counts[1]).to(dtype).to(sums.device()));
+  const Tensor totals = reshape(sums, {x.tensor.shape()[0], x.tensor.shape()[1], size[0], size[1]});
+  if (overhang == Pair{} && (options.count_include_pad || padding == Pair{})) {
+    return x.as_given(totals / (kernel[0] * kernel[1]));
+  }
+  std::array<Tensor, 2> counts;
+  for (int axis = 0; axis < 2; ++axis) {
+    const Index margin = options.count_include_pad ? padding[axis] : 0;
+    const Tensor starts = arange(size[axis]) * stride[axis] - padding[axis];
+    counts[axis] = minimum(starts + kernel[axis], x.size[axis] + margin) - maximum(starts, -margin);
+  }
+  return x.as_given(totals / outer(counts[0], counts[1]).to(dtype).to(sums.device()));
 }
 
 // `pool(t, kernel)` takes windows that lie side by side. Uneven ones are taken one at a time, along
@@ -136,8 +141,7 @@ Tensor adaptively(const Images& x, const Integers& output_size,
   for (const int axis : {1, 0}) {
     std::vector<Tensor> parts;
     for (Index i = 0; i < counts[axis]; ++i) {
-      const Index start = i * x.size[axis] / counts[axis];
-      const Index stop = divide_up((i + 1) * x.size[axis], counts[axis]);
+      const auto [start, stop] = kernels::adaptive_reach(i, counts[axis], x.size[axis]);
       Pair kernel{1, 1};
       kernel[axis] = stop - start;
       parts.push_back(pool(slice(t, 2 + axis, start, stop), kernel));
@@ -156,6 +160,15 @@ Tensor block_means(const Tensor& t, Pair kernel) {
 Tensor block_maxima(const Tensor& t, Pair kernel) {
   const Pair size{t.shape()[2] / kernel[0], t.shape()[3] / kernel[1]};
   return apply(max_pool_op, {t}, Pooling{kernel, kernel, {0, 0}, {1, 1}, size}.attributes());
+}
+
+Tensor adaptive_maxima(const Images& x, const Integers& output_size) {
+  const Pair size = x.setting("output_size", output_size, 1);
+  const bool is_even = x.size[0] % size[0] == 0 && x.size[1] % size[1] == 0;
+  if (is_even || x.tensor.device() != cpu) return adaptively(x, output_size, block_maxima);
+  const Pair kernel{divide_up(x.size[0], size[0]), divide_up(x.size[1], size[1])};
+  const Pooling settings{kernel, {0, 0}, {0, 0}, {1, 1}, size};
+  return x.as_given(apply(max_pool_op, {x.tensor}, settings.attributes()));
 }
 
 }  // namespace
@@ -196,12 +209,12 @@ Tensor adaptive_avg_pool2d(const Tensor& x, const Integers& output_size, Locatio
 
 Tensor adaptive_max_pool1d(const Tensor& x, const Integers& output_size, Location where) {
   const Call call("adaptive_max_pool1d", where);
-  return adaptively(Images(x, 1), output_size, block_maxima);
+  return adaptive_maxima(Images(x, 1), output_size);
 }
 
 Tensor adaptive_max_pool2d(const Tensor& x, const Integers& output_size, Location where) {
   const Call call("adaptive_max_pool2d", where);
-  return adaptively(Images(x, 2), output_size, block_maxima);
+  return adaptive_maxima(Images(x, 2), output_size);
 }
 
 }  // namespace gradus

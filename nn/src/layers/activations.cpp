@@ -1,54 +1,16 @@
-// Activation functions, composed of the engine's ops, and their modules.
+// Activation functions and their modules.
 #include <gradus/create.hpp>
 #include <gradus/extend.hpp>
+#include <gradus/fused.hpp>
 #include <gradus/nn/activations.hpp>
 #include <gradus/pointwise.hpp>
 #include <gradus/rearrange.hpp>
 #include <gradus/reduce.hpp>
-#include <numbers>
 
 #include "checks.hpp"
-#include "one_pass.hpp"
 
 namespace gradus::nn {
 namespace {
-
-using detail::in_one_pass;
-
-Tensor leaking(const Tensor& x, const Operand& slope) {
-  return where(x > 0, x, extend::chain_product(slope, x));
-}
-
-// A gate that is shut gives 0, even at x = -inf.
-Tensor gated(const Tensor& x, const Tensor& gate) { return extend::chain_product(x, gate); }
-
-Tensor saturating(const Tensor& x, const Operand& alpha) {
-  return where(x > 0, x, alpha * expm1(x));
-}
-
-// The fixed point of Klambauer and others, "Self-Normalizing Neural Networks".
-Tensor self_normalizing(const Tensor& x) {
-  constexpr double alpha = 1.6732632423543772848, scale = 1.0507009873554804934;
-  return scale * saturating(x, alpha);
-}
-
-// Unlike 1 + erf and 1 + tanh, these two forms do not cancel at a negative x.
-Tensor exact_gelu(const Tensor& x) { return gated(x, 0.5 * erfc(x * (-1 / std::numbers::sqrt2))); }
-
-Tensor tanh_gelu(const Tensor& x) {
-  using std::numbers::inv_sqrtpi, std::numbers::sqrt2;
-  return gated(x, sigmoid(2 * sqrt2 * inv_sqrtpi * (x * (1 + 0.044715 * square(x)))));
-}
-
-Tensor sigmoid_gated(const Tensor& x) { return gated(x, sigmoid(x)); }
-
-Tensor bounded(const Tensor& x, const Operand& low, const Operand& high) {
-  return where(x <= low, low, where(x >= high, high, x));
-}
-
-Tensor sharpened_softplus(const Tensor& x, const Operand& beta) {
-  return softplus(beta * x) / beta;
-}
 
 void require_ordered_bounds(double min_val, double max_val) {
   const bool ordered = min_val <= max_val;
@@ -59,39 +21,39 @@ void require_ordered_bounds(double min_val, double max_val) {
 
 Tensor leaky_relu(const Tensor& x, double negative_slope, Location where) {
   const extend::Call call("leaky_relu", where);
-  return in_one_pass<leaking>("leaky_relu", x, negative_slope);
+  return extend::leaky_relu(x, negative_slope);
 }
 
 Tensor elu(const Tensor& x, double alpha, Location where) {
   const extend::Call call("elu", where);
-  return in_one_pass<saturating>("elu", x, alpha);
+  return extend::elu(x, alpha, 1);
 }
 
 Tensor selu(const Tensor& x, Location where) {
   const extend::Call call("selu", where);
-  return in_one_pass<self_normalizing>("selu", x);
+  // The fixed point of Klambauer and others, "Self-Normalizing Neural Networks".
+  return extend::elu(x, 1.6732632423543772848, 1.0507009873554804934);
 }
 
 Tensor gelu(const Tensor& x, GELUOptions options, Location where) {
   const extend::Call call("gelu", where);
-  return options.approximate == Approximate::none ? in_one_pass<exact_gelu>("gelu", x)
-                                                  : in_one_pass<tanh_gelu>("gelu", x);
+  return options.approximate == Approximate::none ? extend::gelu(x) : extend::tanh_gelu(x);
 }
 
 Tensor silu(const Tensor& x, Location where) {
   const extend::Call call("silu", where);
-  return in_one_pass<sigmoid_gated>("silu", x);
+  return extend::silu(x);
 }
 
 Tensor mish(const Tensor& x, Location where) {
   const extend::Call call("mish", where);
-  return gated(x, tanh(softplus(x)));
+  return extend::chain_product(x, tanh(softplus(x)));  // 0 even at x = -inf
 }
 
 Tensor hardtanh(const Tensor& x, double min_val, double max_val, Location where) {
   const extend::Call call("hardtanh", where);
   require_ordered_bounds(min_val, max_val);
-  return in_one_pass<bounded>("hardtanh", x, min_val, max_val);
+  return extend::hardtanh(x, min_val, max_val);
 }
 
 Tensor heaviside(const Tensor& x, Location where) {
@@ -174,7 +136,7 @@ Softplus::Softplus(double beta, Location where) : beta_(beta) {
 
 Tensor Softplus::forward(const Tensor& x) const {
   const extend::Call call("Softplus");
-  return beta_ == 1 ? softplus(x) : in_one_pass<sharpened_softplus>("Softplus", x, beta_);
+  return beta_ == 1 ? softplus(x) : softplus(beta_ * x) / beta_;
 }
 
 std::string Softplus::describe() const { return fmt::format("Softplus({})", beta_); }
@@ -205,13 +167,13 @@ PReLU::PReLU(Integer num_parameters, PReLUOptions options, Location where) {
 Tensor PReLU::forward(const Tensor& x) const {
   const extend::Call call("PReLU");
   const std::int64_t channels = weight.numel();
-  if (channels == 1) return in_one_pass<leaking>("PReLU", x, reshape(weight, {}));
+  if (channels == 1) return extend::leaky_relu(x, reshape(weight, {}));
   if (x.rank() < 2 || x.shape()[1] != channels) {
     extend::fail("the input must have the shape [n, {}, ...], but has {}", channels, x.shape());
   }
   Shape column{channels};
   while (column.rank() < x.rank() - 1) column.push_back(1);
-  return in_one_pass<leaking>("PReLU", x, reshape(weight, column));
+  return extend::leaky_relu(x, reshape(weight, column));
 }
 
 std::string PReLU::describe() const { return fmt::format("PReLU({})", weight.numel()); }

@@ -6,21 +6,12 @@
 #include <gradus/reduce.hpp>
 
 #include "layers/settings.hpp"
-#include "one_pass.hpp"
 
 namespace gradus::nn {
 namespace {
 
 constexpr const char* batch_norm_name(int axes) {
   return axes == 1 ? "BatchNorm1d" : "BatchNorm2d";
-}
-
-Tensor scaled_and_shifted(const Tensor& x, const Tensor& scale, const Tensor& shift) {
-  return x * scale + shift;
-}
-
-Tensor recentred(const Tensor& x, const Tensor& centre, const Tensor& scale, const Tensor& shift) {
-  return scaled_and_shifted(x - centre, scale, shift);
 }
 
 }  // namespace
@@ -54,12 +45,6 @@ Tensor BatchNorm<axes>::forward(const Tensor& x) const {
                  x.shape());
   }
   detail::require_floating("the input", x.dtype());
-  Shape column{channels_};
-  std::vector<std::int64_t> others{0};
-  for (int axis = 2; axis < x.rank(); ++axis) {
-    column.push_back(1);
-    others.push_back(axis);
-  }
 
   const bool uses_batch = is_training() || !running_mean.defined();
   const std::int64_t count = x.numel() / channels_;
@@ -69,23 +54,19 @@ Tensor BatchNorm<axes>::forward(const Tensor& x) const {
         "input is {}. Use a larger batch{}",
         x.shape(), running_mean.defined() ? ", or eval()" : "");
   }
-  const auto scale_for = [&](const Tensor& variance) {
-    const Tensor scale = rsqrt(variance + options_.eps);
-    return reshape(weight.defined() ? scale * weight : scale, column);
-  };
-  const Tensor centre = uses_batch ? mean(x, others) : running_mean;
-  if (!uses_batch && bias.defined()) {
-    return detail::in_one_pass<recentred>("batch_norm", x, reshape(centre, column),
-                                          scale_for(running_var), reshape(bias, column));
+  Tensor centre, variance;
+  if (uses_batch) {
+    const Tensor moments = extend::channel_moments(x);
+    centre = moments[0];
+    variance = moments[1];
+    if (running_mean.defined()) track(detach(centre), detach(variance) * count / (count - 1));
+  } else {
+    centre = detach(running_mean);  // which a later batch may change before this one's sweep
+    variance = running_var;
   }
-  const Tensor deviations = x - reshape(centre, column);
-  const Tensor variance = uses_batch ? mean(square(deviations), others) : running_var;
-  if (uses_batch && running_mean.defined()) {
-    track(detach(centre), detach(variance) * count / (count - 1));
-  }
-  if (!bias.defined()) return deviations * scale_for(variance);
-  return detail::in_one_pass<scaled_and_shifted>("affine", deviations, scale_for(variance),
-                                                 reshape(bias, column));
+  const Tensor scale = rsqrt(variance + options_.eps);
+  return extend::rescale_channels(x, centre, weight.defined() ? scale * weight : scale,
+                                  bias.defined() ? bias : zeros_like(scale));
 }
 
 template <int axes>
@@ -130,10 +111,11 @@ Tensor LayerNorm::forward(const Tensor& x) const {
     extend::fail("expects an input [..., {}], but its shape is {}",
                  fmt::join(shape_.begin(), shape_.end(), ", "), shape);
   }
-  Tensor y = axes == 1 ? extend::standardize(x, eps_)
-                       : reshape(extend::standardize(flatten(x, -axes), eps_), shape);
-  if (bias.defined()) return detail::in_one_pass<scaled_and_shifted>("affine", y, weight, bias);
-  return weight.defined() ? y * weight : y;
+  const auto joined = [axes](const Tensor& t) { return axes == 1 ? t : flatten(t, -axes); };
+  Tensor y = bias.defined() ? extend::layer_norm(joined(x), joined(weight), joined(bias), eps_)
+                            : extend::standardize(joined(x), eps_);
+  if (weight.defined() && !bias.defined()) y = y * joined(weight);
+  return axes == 1 ? y : reshape(y, shape);
 }
 
 std::string LayerNorm::describe() const {

@@ -34,6 +34,52 @@ Bilinear quadratic_form(Integer features, Location where) {
   return form;
 }
 
+// The nodes of trees so far. Joining each new one to all the others would take quadratic time, so
+// they lie in blocks [trees, nodes, features], which merge as the digits of a binary counter do.
+class TreeNodes {
+ public:
+  TreeNodes(const Tensor& leaves, std::int64_t steps)
+      : blocks_{leaves},
+        count_(leaves.shape()[1]),
+        numbers_(arange(count_ + steps).to(leaves.device())) {}
+
+  // [trees, 2, features], from i64 `picks` [trees, 2].
+  [[nodiscard]] Tensor at(const Tensor& picks) const {
+    const auto from = [&](const Tensor& block, const Tensor& column) {
+      return gather(block, 1, expand(column, {block.shape()[0], 2, block.shape()[2]}));
+    };
+    if (blocks_.size() == 1) return from(blocks_[0], unsqueeze(picks, 2));
+    // This gather fails for a node that is not there yet.
+    Tensor places = reshape(gather(slice(numbers_, 0, 0, count_), 0, flatten(picks)), {-1, 2, 1});
+    Tensor pair;
+    for (const Tensor& block : blocks_) {
+      const Tensor own = from(block, clamp(places, 0, block.shape()[1] - 1));
+      pair = pair.defined() ? where(places >= 0, own, pair) : own;
+      places = places - block.shape()[1];
+    }
+    return pair;
+  }
+
+  void add(const Tensor& node) {
+    constexpr std::int64_t short_block = 64;  // copying one costs less than reading one more
+    Tensor last = unsqueeze(node, 1);
+    while (!blocks_.empty() &&
+           blocks_.back().shape()[1] <= std::max(short_block, last.shape()[1])) {
+      last = cat({blocks_.back(), last}, 1);
+      blocks_.pop_back();
+    }
+    blocks_.push_back(last);
+    ++count_;
+  }
+
+  [[nodiscard]] Tensor all() const { return blocks_.size() == 1 ? blocks_[0] : cat(blocks_, 1); }
+
+ private:
+  std::vector<Tensor> blocks_;
+  std::int64_t count_;
+  Tensor numbers_;
+};
+
 }  // namespace
 
 Bilinear::Bilinear(Integer in1_features, Integer in2_features, Integer out_features,
@@ -89,17 +135,16 @@ Tensor fold_trees(const std::function<Tensor(const Tensor&, const Tensor&)>& joi
     extend::fail("the leaves must have the shape [n, leaves, features], but have {}",
                  leaves.shape());
   }
-  const std::int64_t trees = leaves.shape()[0], features = leaves.shape()[2];
+  const std::int64_t trees = leaves.shape()[0];
   const Shape form = children.shape();
   if (children.dtype() != i64 || form.rank() != 3 || form[0] != trees || form[2] != 2) {
     extend::fail("the children must be i64 [{}, steps, 2], but are {} {}", trees, children.dtype(),
                  form);
   }
 
-  Tensor nodes = leaves;
+  TreeNodes nodes(leaves, form[1]);
   for (std::int64_t step = 0; step < form[1]; ++step) {
-    const Tensor picks = expand(unsqueeze(select(children, 1, step), 2), {trees, 2, features});
-    const Tensor pair = gather(nodes, 1, picks);
+    const Tensor pair = nodes.at(select(children, 1, step));
     const Tensor left = select(pair, 1, 0), right = select(pair, 1, 1);
     const Tensor parent = [&] {
       const extend::Callback callback;
@@ -108,9 +153,9 @@ Tensor fold_trees(const std::function<Tensor(const Tensor&, const Tensor&)>& joi
     if (parent.shape() != left.shape()) {
       extend::fail("join must keep the shape {}, but gave {}", left.shape(), parent.shape());
     }
-    nodes = cat({nodes, unsqueeze(parent, 1)}, 1);
+    nodes.add(parent);
   }
-  return nodes;
+  return nodes.all();
 }
 
 }  // namespace gradus::nn

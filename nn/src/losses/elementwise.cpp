@@ -3,6 +3,7 @@
 #include <cmath>
 #include <gradus/custom_op.hpp>
 #include <gradus/extend.hpp>
+#include <gradus/fused.hpp>
 #include <gradus/nn/losses.hpp>
 #include <gradus/pointwise.hpp>
 #include <gradus/rearrange.hpp>
@@ -11,7 +12,6 @@
 
 #include "checks.hpp"
 #include "losses/reduction.hpp"
-#include "one_pass.hpp"
 
 namespace gradus::nn {
 namespace {
@@ -88,26 +88,11 @@ Tensor matching_variance(const Tensor& input, const Tensor& variance) {
   return column;
 }
 
-Tensor squared_errors(const Tensor& x, const Tensor& y) { return square(x - y); }
-
-Tensor huber_terms(const Tensor& x, const Tensor& y, const Operand& delta,
-                   const Operand& half_delta) {
-  const Tensor error = x - y, size = abs(error);
-  return where(size < delta, 0.5 * square(error), delta * (size - half_delta));
-}
-
-// -log sigmoid(x) = softplus(-x). The shorter softplus(x) - x y cancels to 0 at a large x.
-Tensor logistic_terms(const Tensor& x, const Tensor& if_yes, const Tensor& y) {
-  return extend::chain_product(if_yes, softplus(-x)) + extend::chain_product(1 - y, softplus(x));
-}
-
 }  // namespace
 
 Tensor mse_loss(const Tensor& input, const Tensor& target, LossOptions options, Location where) {
   const extend::Call call("mse_loss", where);
-  const Tensor y = matching_target(input, target);
-  return detail::reduce_losses(detail::in_one_pass<squared_errors>("mse_loss", input, y),
-                               options.reduction);
+  return detail::reduce_losses(square(input - matching_target(input, target)), options.reduction);
 }
 
 Tensor l1_loss(const Tensor& input, const Tensor& target, LossOptions options, Location where) {
@@ -117,10 +102,8 @@ Tensor l1_loss(const Tensor& input, const Tensor& target, LossOptions options, L
 
 Tensor huber_loss(const Tensor& input, const Tensor& target, HuberOptions options, Location where) {
   const extend::Call call("huber_loss", where);
-  const double delta = options.delta;
-  detail::require_above_zero("delta", delta);
-  const Tensor y = matching_target(input, target);
-  const Tensor losses = detail::in_one_pass<huber_terms>("huber_loss", input, y, delta, delta / 2);
+  detail::require_above_zero("delta", options.delta);
+  const Tensor losses = extend::huber(input, matching_target(input, target), options.delta);
   return detail::reduce_losses(losses, options.reduction);
 }
 
@@ -187,8 +170,7 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targ
   Tensor y = matching_target(logits, target);
   if (y.dtype() < logits.dtype()) y = y.to(logits.dtype());  // so that pos_weight is not rounded
   const Tensor losses =
-      detail::in_one_pass<logistic_terms>("binary_cross_entropy_with_logits", logits,
-                                          weighted_by("pos_weight", options.pos_weight, y), y);
+      extend::logistic_loss(logits, weighted_by("pos_weight", options.pos_weight, y), y);
   return detail::reduce_losses(weighted_by("weight", options.weight, losses), options.reduction);
 }
 

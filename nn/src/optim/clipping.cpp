@@ -1,11 +1,9 @@
 // Limiting gradients before a step.
 #include <gradus/extend.hpp>
+#include <gradus/fused.hpp>
 #include <gradus/nn/optimizers.hpp>
 #include <gradus/pointwise.hpp>
-#include <gradus/reduce.hpp>
 #include <unordered_set>
-
-#include "one_pass.hpp"
 
 namespace gradus::nn {
 namespace {
@@ -23,17 +21,13 @@ std::vector<Tensor> to_clip(std::vector<Tensor> parameters, const char* name, do
   return parameters;
 }
 
-// The squares of an exploding gradient would overflow f32, just when clipping matters.
-Tensor wide_square(const Tensor& x) { return square(x.to(f64)); }
-
 }  // namespace
 
 Tensor clip_grad_norm_(const std::vector<Tensor>& parameters, double max_norm, Location where) {
   const extend::Call call("clip_grad_norm_", where);
   const std::vector<Tensor> due = to_clip(parameters, "max_norm", max_norm);
   Tensor squares(0.0);
-  for (const Tensor& each : due)
-    squares = squares + sum(detail::in_one_pass<wide_square>("square", each.grad()));
+  for (const Tensor& each : due) squares = squares + extend::square_sum(each.grad());
   Tensor length = sqrt(squares);
   const Tensor factor = minimum(max_norm / (length + 1e-6), 1);
   for (const Tensor& each : due) each.set_grad(each.grad() * factor.to(each.dtype()));

@@ -1,6 +1,7 @@
-// The loops of max pooling over squares of 2 by 2, for every SIMD target.
-#include "kernels/pooling_squares.hpp"
+// The loops of max pooling on whole vectors, for every SIMD target.
+#include "kernels/pooling_vectors.hpp"
 
+#include <limits>
 #include <optional>
 
 #include "base/parallel.hpp"
@@ -8,15 +9,14 @@
 #include "kernels/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/pooling_squares.cpp"
+#define HWY_TARGET_INCLUDE "kernels/pooling_vectors.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "kernels/row_copier-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace gradus::detail::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 // Where the later of two elements is the winner.
 template <class Vec>
@@ -81,6 +81,63 @@ void pool_squares(const View& x, const View* upstream, const View& out) {
   (out.dtype == f32 ? pool_squares_as<float> : pool_squares_as<double>)(x, upstream, out);
 }
 
+// The winners among `count` vectors that lie `step` apart.
+template <class Tag, class T>
+HWY_INLINE auto winners(Tag tag, const T* first, Index count, Index step) {
+  auto best = hn::LoadU(tag, first);
+  for (Index i = 1; i < count; ++i) {
+    const auto next = hn::LoadU(tag, first + i * step);
+    best = hn::IfThenElse(overtakes(best, next), next, best);
+  }
+  return best;
+}
+
+// For each row of windows: the winners of its columns, and then the winners among those.
+template <class T>
+void pool_long_rows_as(const kernels::Pooling& settings, const View& x, const View& out) {
+  const hn::CappedTag<T, 16> tag;
+  constexpr Index lanes = hn::MaxLanes(hn::CappedTag<T, 16>());
+  const Index height = x.sizes[x.rank - 2], width = x.sizes[x.rank - 1];
+  const Index columns = settings.size[1], stride = settings.stride[1];
+  const Index taps = settings.kernel[1], dilation = settings.dilation[1];
+  const Index starts = round_up((columns - 1) * stride + 1, lanes);
+  const Index padded = std::max(settings.padding[1] + width, starts + (taps - 1) * dilation);
+  const auto rows = settings.reaches(0, height);
+  const kernels::Dense values(x);
+  const RowCopier<T> keep(stride, 1);
+  parallel_for(
+      x.count / (height * width), 1, 4 * x.count,
+      [=, &rows, &values](Index begin, Index end) HWY_ATTR {
+        const Storage memory = scratch<T>(settings.size[0] * padded + starts);
+        T* const tried = memory.data<T>();
+        T* const lines = tried + starts;
+        std::fill_n(lines, settings.size[0] * padded, -std::numeric_limits<T>::infinity());
+        T* to = out.as<T>() + begin * settings.size[0] * columns;
+        for (Index image = begin; image < end; ++image) {
+          T* line = lines + settings.padding[1];
+          for (const kernels::Reach row : rows) {
+            const T* from = values.data<T>() + (image * height + row.first) * width;
+            const Index step = settings.dilation[0], count = divide_up(row.end - row.first, step);
+            for (Index next = 0; next < width; next += lanes) {
+              const Index j = std::min(next, width - lanes);
+              hn::StoreU(winners(tag, from + j, count, step * width), tag, line + j);
+            }
+            line += padded;
+          }
+          for (Index i = 0; i < settings.size[0]; ++i, to += columns) {
+            for (Index j = 0; j < starts; j += lanes) {
+              hn::StoreU(winners(tag, lines + i * padded + j, taps, dilation), tag, tried + j);
+            }
+            keep(tried, 0, to, 0, 1, columns);
+          }
+        }
+      });
+}
+
+void pool_long_rows(const kernels::Pooling& settings, const View& x, const View& out) {
+  (out.dtype == f32 ? pool_long_rows_as<float> : pool_long_rows_as<double>)(settings, x, out);
+}
+
 }  // namespace
 }  // namespace gradus::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -89,6 +146,11 @@ HWY_AFTER_NAMESPACE();
 namespace gradus::detail {
 
 HWY_EXPORT(pool_squares);
+HWY_EXPORT(pool_long_rows);
+
+void kernels::max_pool_long_rows(const Pooling& settings, const View& x, const View& out) {
+  HWY_DYNAMIC_DISPATCH(pool_long_rows)(settings, x, out);
+}
 
 void kernels::max_pool_squares(const View& x, const View* upstream, const View& out) {
   HWY_DYNAMIC_DISPATCH(pool_squares)(x, upstream, out);
