@@ -37,7 +37,7 @@ struct Hardtanh : Formula<3> {
 
 // x times a gate, which gives its own value and, from that, its slope.
 template <class Gate>
-struct Gated : Formula<1> {
+struct Gated : Formula<1> {  // NOLINT(*-crtp-constructor-accessibility): it has no state
   static auto value(auto m, auto x) { return m(ChainProduct{}, x, Gate::gate(m, x)); }
   static constexpr auto partial(By<0>, auto m, auto x, auto y) {
     const auto gate = Gate::gate(m, x);
