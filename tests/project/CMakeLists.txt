@@ -32,6 +32,12 @@ if(OpenMP_CXX_FOUND)
                    PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 endif()
 
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT GRADUS_SANITIZE) # a sanitizer brings its own malloc
+  gradus_add_program(count_allocations count_allocations.cpp)
+  target_compile_options(count_allocations PRIVATE -O0)
+  add_project_test("a replay takes no memory from the system" COMMAND count_allocations)
+endif()
+
 # Never built here: it only tells clang-tidy and editors how the consumer is compiled.
 add_library(consumer_source OBJECT EXCLUDE_FROM_ALL consumer/consumer.cpp)
 target_link_libraries(consumer_source PRIVATE gradus::nn)

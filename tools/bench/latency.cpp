@@ -1,12 +1,15 @@
 // What compile costs beside the steps themselves: the first call, how that grows with the length of
 // a program, the slowest call with and without rechecking, and memory.
+#include <malloc.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
+#include <fstream>
 #include <gradus/nn.hpp>
+#include <thread>
 
 using namespace gradus;
 
@@ -44,8 +47,10 @@ void training(const char* label, const std::vector<std::int64_t>& widths, int ro
   }
 }
 
-// In a process of its own, the peak of the resident memory of some steps, in MiB.
-double peak_memory(const std::vector<std::int64_t>& widths, int rows, bool compiled) {
+// In a process of its own, the peak of the resident memory of some steps, in MiB: from the first,
+// or else from when the plans have been recorded.
+double peak_memory(const std::vector<std::int64_t>& widths, int rows, bool compiled,
+                   bool from_first) {
   std::fflush(stdout);
   const pid_t child = fork();
   if (child == 0) {
@@ -56,10 +61,18 @@ double peak_memory(const std::vector<std::int64_t>& widths, int rows, bool compi
       nn::cross_entropy(model(x), labels).backward();
       optimizer.step();
     };
-    const auto fast = compile(step);
+    const auto fast = compile(step, {.recheck_every = from_first ? 2 : 0});
     const Tensor x = randn({rows, widths.front()});
     const Tensor labels = randint(widths.back(), {rows});
-    for (int i = 0; i < 5; ++i) compiled ? fast(x, labels) : step(x, labels);
+    const auto train = [&] {
+      for (int i = 0; i < 5; ++i) compiled ? fast(x, labels) : step(x, labels);
+    };
+    if (!from_first) {
+      std::thread(train).join();  // a thread's pool ends with it
+      malloc_trim(0);
+      std::ofstream("/proc/self/clear_refs") << 5;  // resets the peak
+    }
+    train();
     std::_Exit(0);
   }
   rusage usage{};
@@ -68,9 +81,12 @@ double peak_memory(const std::vector<std::int64_t>& widths, int rows, bool compi
 }
 
 void memory(const char* label, const std::vector<std::int64_t>& widths, int rows) {
-  const double eager = peak_memory(widths, rows, false);
-  fmt::print("{:8} peak memory: eager {:.0f} MiB, compiled {:.0f} MiB\n", label, eager,
-             peak_memory(widths, rows, true));
+  for (const bool from_first : {true, false}) {
+    const double eager = peak_memory(widths, rows, false, from_first);
+    fmt::print("{:8} peak memory {}: eager {:.0f} MiB, compiled {:.0f} MiB\n", label,
+               from_first ? "with recordings" : "of replays alone", eager,
+               peak_memory(widths, rows, true, from_first));
+  }
 }
 
 void long_program(int ops) {

@@ -68,7 +68,7 @@ class alignas(64) Meeting {
 };
 
 bool run_on_team(int stages, int parts, detail::RunStage run, const void* context) {
-  if (parts == 1 || omp_in_parallel() != 0) return false;
+  if (parts == 1 || detail::works_alone || omp_in_parallel() != 0) return false;
   const auto start = Clock::now();
   if (account.is_paused(start)) return false;
 
@@ -101,6 +101,8 @@ bool run_on_team(int stages, int parts, detail::RunStage run, const void* contex
 #endif
 
 }  // namespace
+
+constinit thread_local bool detail::works_alone = false;
 
 int get_num_threads() {
 #ifdef _OPENMP

@@ -14,6 +14,9 @@ inline constexpr Index work_per_thread = 32768;
 constexpr Index divide_up(Index a, Index b) { return (a + b - 1) / b; }
 constexpr Index round_up(Index a, Index b) { return divide_up(a, b) * b; }
 
+// While it is set, this thread runs all parts itself.
+extern constinit thread_local bool works_alone;
+
 using RunStage = void (*)(const void* context, int stage, int part);
 void run_stages(int stages, int parts, RunStage run, const void* context);
 

@@ -213,7 +213,8 @@ bool Frame::replay(std::span<const Tensor> arguments, std::span<Node* const> lea
   bind_outputs(leaves);
   for (std::size_t i = 0; i < keys_.size(); ++i) keys_[i] = next_key() ^ lanes_[i];
   try {
-    run_phases(is_profiling);
+    const auto run = [&] { run_phases(is_profiling); };
+    plan_.schedule.threads > 1 ? pace_.run(run) : run();
   } catch (const pool::OutOfMemory&) {
     clear_spoilt_gradients(leaves);
     throw;

@@ -3,6 +3,7 @@
 
 #include <memory_resource>
 
+#include "compile/pace.hpp"
 #include "compile/plan.hpp"
 
 namespace gradus::detail {
@@ -50,6 +51,7 @@ class Frame {
   Index own_bytes_;  // of the arena; 0 if it is in `blocks_`
   Storage memory_;   // the arena, and then each thread's scratch
   std::unique_ptr<kernels::ScriptRunner> runner_;
+  Pace pace_;
   std::vector<Block> blocks_;
   std::vector<std::byte*> buffers_;
   std::vector<std::uint64_t> keys_, lanes_;
