@@ -231,7 +231,7 @@ TEST_CASE("a module calls its descendants, and itself") {
   CHECK(equal(result, recurrent.cell(recurrent.cell(start))));
 }
 
-TEST_CASE("threads share a model") {
+TEST_CASE("threads share a model", "[threads]") {
   const nn::MLP model({1, 1});
   std::vector<std::thread> threads(4);
   for (std::thread& thread : threads) {

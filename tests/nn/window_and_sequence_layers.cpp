@@ -107,7 +107,7 @@ TEST_CASE(
   }
 }
 
-TEST_CASE("a step that is shared among threads is the same compiled as eager") {
+TEST_CASE("a step that is shared among threads is the same compiled as eager", "[threads]") {
   const nn::Sequential model(nn::Conv1d(4, 24, 3), nn::MaxPool1d(2), nn::BatchNorm1d(24),
                              nn::LSTM(16, 32, {.batch_first = true}),
                              nn::TransformerEncoderLayer(

@@ -10,6 +10,10 @@ add_project_test("each layer includes only those before it"
                  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}
                          -P ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.cmake)
 
+add_project_test("no two libraries have a private type of one name"
+                 COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}
+                         -P ${CMAKE_CURRENT_SOURCE_DIR}/check_names.cmake)
+
 function(add_consumer_test name way)
   add_project_test(
     ${name}

@@ -9,6 +9,7 @@
 #include <catch2/catch.hpp>
 #endif
 
+#include <algorithm>
 #include <gradus/autograd.hpp>
 
 #include "support/outcome.hpp"

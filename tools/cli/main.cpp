@@ -1,7 +1,5 @@
 // The `gradus` command's arguments. Only this file sees CLI11, which is slow to compile.
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <CLI/CLI.hpp>
 #include <charconv>
 #include <iostream>
 

@@ -28,7 +28,7 @@ struct Recording {
   std::unique_ptr<Plan> plan;  // null if the function itself must run
 
   // Under the compiler's lock:
-  std::vector<std::unique_ptr<Frame>> idle_frames;
+  std::vector<std::unique_ptr<CallFrame>> idle_frames;
   std::int64_t calls = 0;
   std::int64_t next_check = 2;
 };
@@ -59,7 +59,7 @@ class Compiler {
                                                      entry->calls % *options_.recheck_every == 0
                                                : entry->calls + 1 == entry->next_check;
     const std::int64_t calls = ++entry->calls;
-    std::unique_ptr<Frame> frame;
+    std::unique_ptr<CallFrame> frame;
     if (!entry->idle_frames.empty()) {
       frame = std::move(entry->idle_frames.back());
       entry->idle_frames.pop_back();
@@ -68,7 +68,7 @@ class Compiler {
     const bool is_profiling = is_profiling_;
     guard.unlock();
 
-    if (frame == nullptr) frame = std::make_unique<Frame>(*entry->plan);
+    if (frame == nullptr) frame = std::make_unique<CallFrame>(*entry->plan);
     bool is_done = false;
     const auto replay = [&] {
       is_done = replay_or_explain(*frame, invocation, leaves, results, is_profiling);
@@ -139,7 +139,7 @@ class Compiler {
 
   // A kernel knows neither the user's line nor the rows of other threads. Recording meets the same
   // fault, and reports it as eager code would.
-  static bool replay_or_explain(Frame& frame, const Invocation& invocation,
+  static bool replay_or_explain(CallFrame& frame, const Invocation& invocation,
                                 std::span<Node* const> leaves, std::pmr::vector<Tensor>& results,
                                 bool is_profiling) {
     try {

@@ -49,7 +49,7 @@ class AllLocked {
 
 }  // namespace
 
-Frame::Frame(const Plan& plan)
+CallFrame::CallFrame(const Plan& plan)
     : plan_(plan),
       own_bytes_(plan.memory.arena_bytes < least_borrowed ? plan.memory.arena_bytes : 0),
       memory_(own_bytes_ + plan.schedule.threads * plan.scratch_bytes),
@@ -97,7 +97,7 @@ Frame::Frame(const Plan& plan)
   with_gradients_.assign(leaves.begin(), leaves.end());
 }
 
-void Frame::bind_entries(std::span<const Tensor> arguments, std::span<Node* const> leaves) {
+void CallFrame::bind_entries(std::span<const Tensor> arguments, std::span<Node* const> leaves) {
   for (const ValueId id : plan_.entries) {
     const Instruction& entry = plan_.program.code[id];
     const Node* node = entry.origin == Origin::argument ? Access::node(arguments[entry.index])
@@ -115,7 +115,7 @@ void Frame::bind_entries(std::span<const Tensor> arguments, std::span<Node* cons
   }
 }
 
-void Frame::bind_outputs(std::span<Node* const> leaves) {
+void CallFrame::bind_outputs(std::span<Node* const> leaves) {
   for (Exit& exit : exits_) {
     if (exit.buffer == no_value) continue;
     const bool may = exit.output.replaces_tensor() && (exit.may_overwrite || exit.is_in_arena);
@@ -126,7 +126,7 @@ void Frame::bind_outputs(std::span<Node* const> leaves) {
   }
 }
 
-void Frame::run_tasks(const Phase& phase, int thread, bool is_profiling) {
+void CallFrame::run_tasks(const Phase& phase, int thread, bool is_profiling) {
   if (thread >= std::ssize(phase.tasks)) return;
   std::byte* scratch = memory_.data() + own_bytes_ + thread * plan_.scratch_bytes;
   const Workspace workspace{buffers_.data(), scratch, keys_.data()};
@@ -142,7 +142,7 @@ void Frame::run_tasks(const Phase& phase, int thread, bool is_profiling) {
   }
 }
 
-void Frame::run_phases(bool is_profiling) {
+void CallFrame::run_phases(bool is_profiling) {
   const int threads = plan_.schedule.threads;
   for (auto phase = plan_.phases.begin(); phase != plan_.phases.end();
        phase += std::max(phase->team_stays, 1)) {
@@ -159,7 +159,7 @@ void Frame::run_phases(bool is_profiling) {
 }
 
 // Only gradients that the step discards unread can have been overwritten before a kernel failed.
-void Frame::clear_spoilt_gradients(std::span<Node* const> leaves) {
+void CallFrame::clear_spoilt_gradients(std::span<Node* const> leaves) {
   for (std::size_t i = 0; i < exits_.size(); ++i) {
     const Exit& exit = exits_[i];
     if (plan_.memory.is_discarded[i] && exit.overwritten != nullptr)
@@ -167,7 +167,7 @@ void Frame::clear_spoilt_gradients(std::span<Node* const> leaves) {
   }
 }
 
-void Frame::commit(std::span<Node* const> leaves, std::pmr::vector<Tensor>& results) {
+void CallFrame::commit(std::span<Node* const> leaves, std::pmr::vector<Tensor>& results) {
   for (Exit& exit : exits_) {
     if (exit.is_in_arena) {
       const View& value = exit.node().value;
@@ -197,8 +197,8 @@ void Frame::commit(std::span<Node* const> leaves, std::pmr::vector<Tensor>& resu
   }
 }
 
-bool Frame::replay(std::span<const Tensor> arguments, std::span<Node* const> leaves,
-                   std::pmr::vector<Tensor>& results, bool is_profiling) {
+bool CallFrame::replay(std::span<const Tensor> arguments, std::span<Node* const> leaves,
+                       std::pmr::vector<Tensor>& results, bool is_profiling) {
   locks_.clear();
   for (const std::uint32_t i : with_gradients_) locks_.push_back(&leaves[i]->annex->gradient.lock);
   const AllLocked guard(locks_);

@@ -9,9 +9,9 @@
 namespace gradus::detail {
 
 // The memory of one running call. It is used again, by one call after another.
-class Frame {
+class CallFrame {
  public:
-  explicit Frame(const Plan& plan);
+  explicit CallFrame(const Plan& plan);
 
   // Writes nothing outside unless all of it succeeds. `leaves` are this call's. False, with nothing
   // done, if another thread has added or cleared a gradient since the guard looked.

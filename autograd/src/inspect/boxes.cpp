@@ -27,7 +27,7 @@ const ScopePath* common_scope(const ScopePath* a, const ScopePath* b) {
 }
 
 // A leaf is drawn in the module that holds all of its users, unless it is the caller's data.
-std::vector<const ScopePath*> homes(const Snapshot& snapshot) {
+std::vector<const ScopePath*> homes(const GraphSnapshot& snapshot) {
   std::vector<const ScopePath*> scopes(snapshot.items.size());
   std::vector<bool> is_used(scopes.size());
   for (std::size_t id = 0; id < scopes.size(); ++id) {
@@ -71,7 +71,7 @@ Key key_of(Folding folding, Id id, const Item& item, const ScopePath* scope) {
 }
 
 // The number of boxes, or more than `most` as soon as that is certain.
-std::size_t assign_boxes(const Snapshot& snapshot, const std::vector<const ScopePath*>& scopes,
+std::size_t assign_boxes(const GraphSnapshot& snapshot, const std::vector<const ScopePath*>& scopes,
                          Folding folding, std::size_t most, std::vector<Id>& box_of) {
   std::map<Key, Id> boxes;
   for (Id id = 0; id < box_of.size() && boxes.size() <= most; ++id) {
@@ -121,7 +121,7 @@ void name_box(Box& box, const Item& item) {
 
 }  // namespace
 
-Boxes::Boxes(const Snapshot& snapshot, std::size_t most) : box_of(snapshot.items.size()) {
+Boxes::Boxes(const GraphSnapshot& snapshot, std::size_t most) : box_of(snapshot.items.size()) {
   const std::vector<const ScopePath*> scopes = homes(snapshot);
   std::vector<Folding> foldings{{Folding::none}, {Folding::by_line}};
   for (int depth = depth_of(std::ranges::max(scopes, {}, depth_of)); depth > 0; --depth) {

@@ -22,7 +22,7 @@ struct Box {
 
 struct Boxes {
   // Folds no further than it takes to have `most` boxes.
-  Boxes(const Snapshot& snapshot, std::size_t most);
+  Boxes(const GraphSnapshot& snapshot, std::size_t most);
 
   std::vector<Box> all;
   std::vector<Id> box_of;  // by item

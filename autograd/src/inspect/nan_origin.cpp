@@ -26,7 +26,8 @@ Health health_of(const Tensor& t) {
 }
 
 // `made` is the op's result, or the gradient that its backward rule gave.
-NanOrigin report(const Snapshot& snapshot, const Item& item, const Tensor& made, bool in_backward) {
+NanOrigin report(const GraphSnapshot& snapshot, const Item& item, const Tensor& made,
+                 bool in_backward) {
   const Node& node = *item.node;
   NanOrigin origin{op_name(item), node.where.file_name(), node.where.line(), in_backward, {}, ""};
   const std::vector<double> values = made.to_vector<double>();
@@ -61,7 +62,7 @@ NanOrigin report(const Snapshot& snapshot, const Item& item, const Tensor& made,
   return origin;
 }
 
-std::optional<NanOrigin> in_forward(const Snapshot& snapshot) {
+std::optional<NanOrigin> in_forward(const GraphSnapshot& snapshot) {
   const std::vector<Item>& items = snapshot.items;
   std::vector<Health> health;
   for (const Item& item : items) health.push_back(health_of(item.value));
@@ -93,17 +94,19 @@ std::optional<NanOrigin> in_forward(const Snapshot& snapshot) {
   return report(snapshot, *written_down, written_down->value, false);
 }
 
-std::optional<NanOrigin> in_backward(const Snapshot& snapshot) {
+std::optional<NanOrigin> in_backward(const GraphSnapshot& snapshot) {
   // A sum that is not finite stays so. Only if there is one is the sweep heard term by term.
   const auto is_sound = [](const Item& item) { return health_of(item.gradient) == Health::finite; };
   if (snapshot.obstacle.empty() && std::ranges::all_of(snapshot.items, is_sound)) return {};
   Id culprit = 0;
   Tensor spoilt;
-  const Snapshot heard(snapshot.result, Snapshot::Sweeping::always, [&](const Arrival& arrival) {
-    if (spoilt.defined() || health_of(arrival.total) == Health::finite) return;
-    culprit = arrival.step;
-    spoilt = arrival.total;
-  });
+  const GraphSnapshot heard(snapshot.result, GraphSnapshot::Sweeping::always,
+                            [&](const Arrival& arrival) {
+                              if (spoilt.defined() || health_of(arrival.total) == Health::finite)
+                                return;
+                              culprit = arrival.step;
+                              spoilt = arrival.total;
+                            });
   if (!spoilt.defined()) return {};
   return report(heard, heard.items[culprit], spoilt, true);
 }
@@ -112,7 +115,7 @@ std::optional<NanOrigin> in_backward(const Snapshot& snapshot) {
 
 std::optional<NanOrigin> nan_origin(const Tensor& y, Location where) {
   const Call call("nan_origin", where);
-  const Snapshot snapshot(y, Snapshot::Sweeping::always);
+  const GraphSnapshot snapshot(y, GraphSnapshot::Sweeping::always);
   if (auto origin = in_forward(snapshot)) return origin;
   if (auto origin = in_backward(snapshot)) return origin;
   if (!snapshot.obstacle.empty()) {

@@ -63,7 +63,7 @@ void find_values(std::vector<Item>& items) {
       if (!item.changed) item.value = detach(handle_to(const_cast<Node&>(*item.node)));
     } else if (!item.inputs.empty() && std::ranges::all_of(item.inputs, is_known)) {
       const std::uint64_t draws = private_keys->draws;
-      item.value = Snapshot::rerun(item, values);
+      item.value = GraphSnapshot::rerun(item, values);
       if (private_keys->draws != draws) item.value = {};  // it would not be the same again
     } else {
       item.changed = item.changed ||
@@ -76,7 +76,7 @@ void find_values(std::vector<Item>& items) {
 // A copy of the graph that holds the snapshot's values, for the engine to sweep.
 class Replica final : public Observer {
  public:
-  Replica(Snapshot& snapshot, const Snapshot::Listener& listener)
+  Replica(GraphSnapshot& snapshot, const GraphSnapshot::Listener& listener)
       : snapshot_(snapshot), listener_(listener), is_cut_off_(snapshot.items.size()) {
     for (const Item& item : snapshot.items) {
       nodes_.push_back(copy(item));
@@ -169,8 +169,8 @@ class Replica final : public Observer {
     listener_({step, operand, item.inputs[operand], term, total});
   }
 
-  Snapshot& snapshot_;
-  const Snapshot::Listener& listener_;
+  GraphSnapshot& snapshot_;
+  const GraphSnapshot::Listener& listener_;
   std::vector<Tensor> nodes_;
   std::unordered_map<const Node*, Id> ids_;
   std::vector<bool> is_cut_off_;  // a part of its gradient could not be computed
@@ -178,7 +178,7 @@ class Replica final : public Observer {
 
 }  // namespace
 
-Snapshot::Snapshot(const Tensor& y, Sweeping sweeping, const Listener& listener)
+GraphSnapshot::GraphSnapshot(const Tensor& y, Sweeping sweeping, const Listener& listener)
     : result(y), items(list_nodes(node_of(y))) {
   KeyStream keys = current_key_stream();
   const Scoped own_keys(private_keys, &keys);
@@ -189,7 +189,7 @@ Snapshot::Snapshot(const Tensor& y, Sweeping sweeping, const Listener& listener)
     Replica(*this, listener).sweep();
 }
 
-Tensor Snapshot::rerun(const Item& item, const std::vector<Tensor>& values) {
+Tensor GraphSnapshot::rerun(const Item& item, const std::vector<Tensor>& values) {
   pool::Vector<Input> inputs;
   if (item.node->op->wraps_value) inputs.emplace_back(values[item.inputs.front()]);  // not read
   for (const Id id : item.inputs) inputs.emplace_back(values[id]);

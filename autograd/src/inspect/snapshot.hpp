@@ -11,7 +11,7 @@
 
 namespace gradus::detail {
 
-// A node's position in a Snapshot.
+// A node's position in a GraphSnapshot.
 using Id = std::uint32_t;
 
 enum class Kind : std::uint8_t { parameter, buffer, input, number, op, output };
@@ -39,13 +39,13 @@ struct Arrival {
   const Tensor& total;
 };
 
-struct Snapshot {
+struct GraphSnapshot {
   enum class Sweeping : std::uint8_t { if_one_element, always };
   using Listener = std::function<void(const Arrival&)>;
 
   // A listener makes the sweep write each term out at the full size of its target, even that of a
   // single element.
-  Snapshot(const Tensor& y, Sweeping sweeping, const Listener& listener = {});
+  GraphSnapshot(const Tensor& y, Sweeping sweeping, const Listener& listener = {});
 
   [[nodiscard]] const Item& root() const { return items.back(); }
 

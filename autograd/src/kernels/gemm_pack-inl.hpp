@@ -31,7 +31,7 @@ HWY_INLINE void transpose_square(const T* from, Index from_stride, T* to, Index 
 #else
   constexpr Index side = square_side<T>;
   const hn::Full128<T> tag;
-  std::array<hn::Vec128<T>, side> rows;
+  std::array<hn::Vec128<T>, side> rows{};
   for (Index i = 0; i < side; ++i) rows[i] = hn::LoadU(tag, from + i * from_stride);
   // log2(side) perfect shuffles make a transposition.
   for (Index done = 1; done < side; done *= 2) {

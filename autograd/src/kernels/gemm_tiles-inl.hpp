@@ -111,7 +111,7 @@ struct GemmTiles {
   static HWY_INLINE std::array<T, rows> dots(const T* a, Index a_row, const T* b, Index count) {
     if (count > longest_dot) return halved_dots<rows>(a, a_row, b, count);
     const Tag tag;
-    std::array<Vec, rows> sums;
+    std::array<Vec, rows> sums{};
     for (Index i = 0; i < rows; ++i) sums[i] = hn::Zero(tag);
     Index p = 0;
     for (; p + lanes <= count; p += lanes) {

@@ -9,7 +9,9 @@
 #define GRADUS_VECTOR_LIBRARY_INL
 #endif
 
-#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_SSE4 && __GLIBC__ == 2 && __GLIBC_MINOR__ >= 35
+// clang would pass wide vectors in memory, since Gradus as a whole is not built for AVX.
+#if HWY_ARCH_X86_64 && !HWY_COMPILER_CLANG && HWY_TARGET <= HWY_SSE4 && __GLIBC__ == 2 && \
+    __GLIBC_MINOR__ >= 35
 
 // A symbol spells out its instruction set, its number of lanes and a `v` for each operand.
 #if HWY_TARGET == HWY_SSE4

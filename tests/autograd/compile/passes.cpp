@@ -91,7 +91,7 @@ TEST_CASE("the schedule keeps rows on their thread, and meets only where rows mi
   CHECK(detail::Plan(recorded(rows, randn({2, 128})), 2).schedule.threads == 1);
 }
 
-TEST_CASE("a sum over a long batch is made by each thread from its own rows") {
+TEST_CASE("a sum over a long batch is made by each thread from its own rows", "[threads]") {
   const Tensor w = randn({32, 32}, f64);
   const auto moments = [&](const Tensor& x) {
     const Tensor h = tanh(matmul(x, w));

@@ -127,7 +127,8 @@ TEST_CASE("random programs from the op table are the same compiled as eager", "[
 
 // Large enough for threads, with odd sizes, so that rows are shared out unevenly and buffers
 // reused.
-TEST_CASE("random training steps on several threads are the same compiled as eager", "[device]") {
+TEST_CASE("random training steps on several threads are the same compiled as eager",
+          "[device][threads]") {
   for (std::uint64_t seed = 0; seed < (is_sanitized ? 8U : 40U); ++seed) {
     if (!is_own_case(seed)) continue;
     std::mt19937_64 random(seed);
@@ -211,7 +212,7 @@ std::pmr::vector<Tensor> replayed_in_turn(const detail::Program& program, const 
   detail::pool::Vector<detail::Node*> leaves;
   REQUIRE(detail::find_leaves(program, arguments, leaves));
   std::pmr::vector<Tensor> results;
-  REQUIRE(detail::Frame(plan).replay(arguments, leaves, results, false));
+  REQUIRE(detail::CallFrame(plan).replay(arguments, leaves, results, false));
   return results;
 }
 

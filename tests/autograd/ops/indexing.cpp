@@ -134,7 +134,7 @@ TEST_CASE("einsum multiplies the cheapest pair first") {
   CHECK(equal(einsum("i,j,i,j->", {v, v, v, v}), {0x1p40}));
 }
 
-TEST_CASE("threads share out the rows of a join") {
+TEST_CASE("threads share out the rows of a join", "[threads]") {
   const KernelChoice choice(simd_target(), 3);
   const Tensor x = reshape(arange(301 * 400), {301, 400});
   CHECK(equal(cat({slice(x, 1, 0, 3), slice(x, 1, 3, 400)}, 1), x));

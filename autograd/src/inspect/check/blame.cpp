@@ -28,19 +28,19 @@ Trial try_alone(const Application& application) {
   }
   const std::vector<Input> nodes(inputs.begin(), inputs.end());
   Sandbox sandbox([&] { return node.op->rerun(nodes, node.attributes()); }, parameters);
-  std::vector<Finding> findings = Comparison(sandbox).compare_all();
+  std::vector<SlopeFinding> findings = Comparison(sandbox).compare_all();
 
   Trial trial;
-  std::erase_if(findings, [&](const Finding& finding) {
+  std::erase_if(findings, [&](const SlopeFinding& finding) {
     const Slope::Kind kind = finding.slope.kind;
     // Along a direction that crosses many kinks, the claim need not lie between the two sides.
-    const bool is_kink = kind == Slope::kink ||
-                         (kind == Slope::odd_kink && finding.element == Finding::random_direction);
+    const bool is_kink = kind == Slope::kink || (kind == Slope::odd_kink &&
+                                                 finding.element == SlopeFinding::random_direction);
     trial.has_kink = trial.has_kink || is_kink;
     return is_kink || kind == Slope::agrees || kind == Slope::unknown;
   });
   if (!findings.empty()) {
-    const Finding& worst = *std::ranges::min_element(findings, is_worse);
+    const SlopeFinding& worst = *std::ranges::min_element(findings, is_worse);
     trial.fault = describe(worst, fmt::format("input {}", positions[worst.parameter]),
                            parameters[worst.parameter].shape());
   }
@@ -86,11 +86,11 @@ Blame find_blame(Sandbox& sandbox) {
                           hint.empty() ? "" : ", but ", hint)};
 }
 
-std::string describe(const Finding& finding, std::string_view name, const Shape& shape) {
+std::string describe(const SlopeFinding& finding, std::string_view name, const Shape& shape) {
   const Slope& slope = finding.slope;
   const std::string others = finding.others > 0 ? fmt::format(" and {} more", finding.others) : "";
   const std::string place =
-      finding.element == Finding::random_direction
+      finding.element == SlopeFinding::random_direction
           ? fmt::format("{}{} along a random direction", name, others)
           : fmt::format("{}{} = {:.9g}", name, subscripts(finding.element, shape), finding.value);
   const std::string found =
@@ -104,7 +104,7 @@ std::string describe(const Finding& finding, std::string_view name, const Shape&
                      finding.is_weighted ? " (for a random sum of the outputs)" : "");
 }
 
-bool is_worse(const Finding& a, const Finding& b) {
+bool is_worse(const SlopeFinding& a, const SlopeFinding& b) {
   const auto miss = [](const Slope& slope) {
     return std::isnan(slope.claimed) ? std::numeric_limits<double>::infinity()
                                      : std::abs(slope.claimed - slope.measured);

@@ -16,9 +16,9 @@ struct Blame {
 Blame find_blame(Sandbox& sandbox);
 
 // Such as `w[1, 2] = 0.5: backward gives 2.001, finite differences 2 ± 1e-12`.
-std::string describe(const Finding& finding, std::string_view name, const Shape& shape);
+std::string describe(const SlopeFinding& finding, std::string_view name, const Shape& shape);
 
 // Whether `a` is the more blatant mismatch.
-bool is_worse(const Finding& a, const Finding& b);
+bool is_worse(const SlopeFinding& a, const SlopeFinding& b);
 
 }  // namespace gradus::detail

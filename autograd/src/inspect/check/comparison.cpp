@@ -102,7 +102,7 @@ Change Comparison::change_at(const Group& group, std::span<const double> values,
   return {amount, epsilon * ((moved_size > 0 ? moved_size : largest) + sensitivity)};
 }
 
-Finding Comparison::compare_element(std::size_t parameter, Index element) {
+SlopeFinding Comparison::compare_element(std::size_t parameter, Index element) {
   const Group alone = group_of(parameter, 1);
   std::vector<double> values = alone.values;
   const double value = values[element];
@@ -163,7 +163,8 @@ Comparison::Direction Comparison::random_direction(const Group& group, bool rela
 }
 
 // Halves the direction again and again, keeping the half that misses by more.
-Finding Comparison::compare_worst(const Group& group, const Direction& direction, double step) {
+SlopeFinding Comparison::compare_worst(const Group& group, const Direction& direction,
+                                       double step) {
   auto begin = direction.begin();
   auto end = direction.end();
   const auto miss = [&](auto from, auto to) {
@@ -184,10 +185,11 @@ Finding Comparison::compare_worst(const Group& group, const Direction& direction
   return compare_element(parameter, element);
 }
 
-void Comparison::compare_directions(const Group& group, std::vector<Finding>& findings) {
+void Comparison::compare_directions(const Group& group, std::vector<SlopeFinding>& findings) {
   const std::size_t before = findings.size();
   const auto note = [&](const Slope& slope) {
-    findings.push_back({group.first, Finding::random_direction, 0, slope, false, group.count - 1});
+    findings.push_back(
+        {group.first, SlopeFinding::random_direction, 0, slope, false, group.count - 1});
   };
   for (int count = 0; count < directions_per_group; ++count) {
     const Direction direction = random_direction(group, count == 1);
@@ -195,7 +197,7 @@ void Comparison::compare_directions(const Group& group, std::vector<Finding>& fi
     const Slope slope = measure_slope([&](double t) { return change_along(group, direction, t); },
                                       claim_along(group, direction), 1);
     if (slope.kind == Slope::differs) {
-      const Finding worst = compare_worst(group, direction, slope.step);
+      const SlopeFinding worst = compare_worst(group, direction, slope.step);
       if (worst.slope.kind != Slope::agrees) return findings.push_back(worst);
     }
     if (slope.kind != Slope::unknown) note(slope);
@@ -203,11 +205,11 @@ void Comparison::compare_directions(const Group& group, std::vector<Finding>& fi
   if (findings.size() == before) note({});
 }
 
-std::vector<Finding> Comparison::compare_all() {
+std::vector<SlopeFinding> Comparison::compare_all() {
   std::size_t total = 0;
   for (const auto& values : values_) total += values.size();
   const std::size_t together = (values_.size() + most_groups - 1) / most_groups;
-  std::vector<Finding> findings;
+  std::vector<SlopeFinding> findings;
   for (std::size_t first = 0; first < values_.size(); first += together) {
     const Group group = group_of(first, std::min(together, values_.size() - first));
     if (total > most_elements && group.values.size() > always_by_element) {

@@ -9,7 +9,7 @@
 
 namespace gradus::detail {
 
-struct Finding {
+struct SlopeFinding {
   static constexpr Index random_direction = -1;
 
   std::size_t parameter;
@@ -30,9 +30,9 @@ class Comparison {
   [[nodiscard]] bool has_outputs() const;
 
   // Every element of small parameters, and random directions through large ones.
-  std::vector<Finding> compare_all();
+  std::vector<SlopeFinding> compare_all();
 
-  Finding compare_element(std::size_t parameter, Index element);
+  SlopeFinding compare_element(std::size_t parameter, Index element);
 
  private:
   using Direction = std::vector<double>;
@@ -48,8 +48,8 @@ class Comparison {
   Change change_along(const Group& group, const Direction& direction, double t);
   static double claim_along(const Group& group, const Direction& direction);
   Direction random_direction(const Group& group, bool relative);
-  void compare_directions(const Group& group, std::vector<Finding>& findings);
-  Finding compare_worst(const Group& group, const Direction& direction, double step);
+  void compare_directions(const Group& group, std::vector<SlopeFinding>& findings);
+  SlopeFinding compare_worst(const Group& group, const Direction& direction, double step);
   double random_weight();
 
   Sandbox& sandbox_;

@@ -44,14 +44,15 @@ GradcheckReport check_first_order(const Subject& subject) {
   if (!comparison.is_repeatable())
     return inconclusive("the same inputs gave two different results");
 
-  std::array<std::vector<Finding>, Slope::unknown + 1> by_kind;
-  const std::vector<Finding> findings = comparison.compare_all();
-  for (const Finding& finding : findings) by_kind[finding.slope.kind].push_back(finding);
+  std::array<std::vector<SlopeFinding>, Slope::unknown + 1> by_kind;
+  const std::vector<SlopeFinding> findings = comparison.compare_all();
+  for (const SlopeFinding& finding : findings) by_kind[finding.slope.kind].push_back(finding);
   auto& [agreements, kinks, odd_kinks, mismatches, unknowns] = by_kind;
 
   GradcheckReport report;
-  const auto list = [&](const char* label, const std::vector<Finding>& some, std::size_t most) {
-    for (const Finding& finding : std::span(some).first(std::min(some.size(), most))) {
+  const auto list = [&](const char* label, const std::vector<SlopeFinding>& some,
+                        std::size_t most) {
+    for (const SlopeFinding& finding : std::span(some).first(std::min(some.size(), most))) {
       report.findings.push_back(label + describe(finding, subject.names[finding.parameter],
                                                  subject.parameters[finding.parameter].shape()));
     }

@@ -133,7 +133,7 @@ class Clusters {
 std::string to_dot(const Tensor& y, DrawOptions options, Location where) {
   const Call call("to_dot", where);
   if (options.max_nodes < 0) fail("max_nodes cannot be {}", options.max_nodes);
-  const Snapshot snapshot(y, Snapshot::Sweeping::if_one_element);
+  const GraphSnapshot snapshot(y, GraphSnapshot::Sweeping::if_one_element);
   const Boxes boxes(snapshot, options.max_nodes > 0 ? options.max_nodes : snapshot.items.size());
 
   std::string text = fmt::format(

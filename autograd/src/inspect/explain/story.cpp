@@ -9,7 +9,7 @@
 namespace gradus::detail {
 namespace {
 
-std::vector<std::string> name_items(const Snapshot& snapshot,
+std::vector<std::string> name_items(const GraphSnapshot& snapshot,
                                     const std::vector<std::string>& values) {
   std::unordered_set<std::string> labels;
   for (const Item& item : snapshot.items) labels.insert(item.label);
@@ -52,9 +52,9 @@ std::string with_shape(const Summary& summary, const Tensor& t) {
   return summary.is_in_full ? summary.text : fmt::format("{} tensor, {}", t.shape(), summary.text);
 }
 
-Snapshot noting_terms(const Tensor& y, std::vector<std::vector<Term>>& terms) {
+GraphSnapshot noting_terms(const Tensor& y, std::vector<std::vector<Term>>& terms) {
   std::unordered_map<Id, std::string> totals;
-  Snapshot snapshot(y, Snapshot::Sweeping::always, [&](const Arrival& arrival) {
+  GraphSnapshot snapshot(y, GraphSnapshot::Sweeping::always, [&](const Arrival& arrival) {
     if (arrival.step >= terms.size()) terms.resize(arrival.step + 1);
     Term term{arrival.operand, Glimpse(arrival.term), Glimpse(arrival.total), ""};
     term.before = std::exchange(totals[arrival.target], term.total.words);

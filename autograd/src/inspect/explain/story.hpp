@@ -59,7 +59,7 @@ struct Story {
   [[nodiscard]] const std::vector<std::string>& source(Location where) const;
 
   std::vector<std::vector<Term>> terms;  // by item; it is filled while the snapshot is taken
-  Snapshot snapshot;
+  GraphSnapshot snapshot;
   ExplainOptions options;
   std::vector<std::string> names;   // by item
   std::vector<std::string> values;  // by item, in a few words
@@ -70,7 +70,7 @@ struct Story {
 };
 
 // Each variable's gradient, beside a finite difference through the same graph.
-std::vector<CheckText> check_variables(const Snapshot& snapshot);
+std::vector<CheckText> check_variables(const GraphSnapshot& snapshot);
 
 // A tensor's values if they are few, and else its shape and statistics.
 std::string in_words(const Tensor& t);

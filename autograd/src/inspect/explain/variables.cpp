@@ -14,10 +14,10 @@ namespace {
 constexpr Index work_per_node = 500;
 constexpr Index most_work = 30'000'000;
 
-Tensor replay(const Snapshot& snapshot, std::vector<Tensor> values) {
+Tensor replay(const GraphSnapshot& snapshot, std::vector<Tensor> values) {
   for (std::size_t id = 0; id < values.size(); ++id) {
     const Item& item = snapshot.items[id];
-    if (!item.inputs.empty()) values[id] = Snapshot::rerun(item, values);
+    if (!item.inputs.empty()) values[id] = GraphSnapshot::rerun(item, values);
   }
   return values.back();
 }
@@ -50,7 +50,7 @@ void measure(CheckText& check, const Item& item, Comparison& comparison, std::si
 
 }  // namespace
 
-std::vector<CheckText> check_variables(const Snapshot& snapshot) {
+std::vector<CheckText> check_variables(const GraphSnapshot& snapshot) {
   std::vector<CheckText> checks;
   std::vector<Tensor> values;
   Index work = 0;
