@@ -7,65 +7,20 @@
 #include "kernels/memory_order.hpp"
 
 namespace gradus::detail::kernels {
-
-Sequence::Sequence(const View& view, Sizes shape) : data_(view.data), dtype_(view.dtype), rank_(1) {
-  sizes_[0] = 1;
-  strides_[0] = strides_[1] = 0;
-  Index own_axis = view.rank - 1;
-  for (auto size = shape.rbegin(); size != shape.rend(); ++size, --own_axis) {
-    if (*size == 1) continue;
-    const Index stride = own_axis >= 0 && view.sizes[own_axis] != 1 ? view.strides[own_axis] : 0;
-    const int last = rank_ - 1;
-    if (sizes_[last] == 1) strides_[last] = stride;
-    if (stride == strides_[last] * sizes_[last]) {
-      sizes_[last] *= *size;
-    } else {
-      sizes_[rank_] = *size;
-      strides_[rank_++] = stride;
-    }
-  }
-}
-
-Index Sequence::offset(Index position) const {
-  Index offset = 0;
-  for (int axis = 0; axis < rank_ - 1 && position != 0; ++axis) {
-    offset += position % sizes_[axis] * strides_[axis];
-    position /= sizes_[axis];
-  }
-  return (offset + position * strides_[rank_ - 1]) * size_of(dtype_);
-}
-
-// Cuts a range into rectangles of whole runs, and the parts of runs at its two ends.
-template <class Action>
-void Sequence::for_each_block(Index start, Index count, Action action) const {
-  if (rank_ == 1) return action(address(start), 0, 1, count);
-  for (Index done = 0; done < count;) {
-    const Index position = start + done;
-    const Index columns = std::min(sizes_[0] - position % sizes_[0], count - done);
-    const Index rows = columns < sizes_[0] ? 1
-                                           : std::min((count - done) / columns,
-                                                      sizes_[1] - position / columns % sizes_[1]);
-    action(address(position), done, rows, columns);
-    done += rows * columns;
-  }
-}
-
-void Sequence::read(Index start, Index count, std::byte* dense, DType dense_dtype) const {
-  for_each_block(start, count, [&](std::byte* block, Index done, Index rows, Index columns) {
-    copy_rectangle({block, dtype_, strides_[1], strides_[0]},
-                   {dense + done * size_of(dense_dtype), dense_dtype, columns, 1}, rows, columns);
-  });
-}
-
-void Sequence::write(Index start, Index count, const std::byte* dense, DType dense_dtype) const {
-  for_each_block(start, count, [&](std::byte* block, Index done, Index rows, Index columns) {
-    copy_rectangle(
-        {const_cast<std::byte*>(dense) + done * size_of(dense_dtype), dense_dtype, columns, 1},
-        {block, dtype_, strides_[1], strides_[0]}, rows, columns);
-  });
-}
-
 namespace {
+
+// Cuts a range of the elements of matrices into rectangles of whole rows, and the parts of rows at
+// its two ends.
+template <class Action>
+void for_each_rectangle(Index height, Index width, Index begin, Index end, const Action& action) {
+  while (begin < end) {
+    const Index columns = std::min(width - begin % width, end - begin);
+    const Index rows =
+        columns < width ? 1 : std::min((end - begin) / width, height - begin / width % height);
+    action(begin, rows, columns);
+    begin += rows * columns;
+  }
+}
 
 // Joins neighbouring axes wherever one stride describes both, in each array. It leaves two or more.
 void merge_axes(Layout& a, Layout& b) {
@@ -98,19 +53,68 @@ void copy_to_strided(const View& from, const View& to) {
   const Index width = target.sizes[last];
   const Sequence sources(source.at(from.data), target.dims());
   const Sequence targets(target.at(to.data), target.dims());
-  parallel_for(to.count / width, 1, to.count, [&](Index begin, Index end) {
-    for (Index row = begin, rows = 0; row < end; row += rows) {
-      rows = std::min(height - row % height, end - row);
+  parallel_for(to.count, 64, to.count, [&](Index begin, Index end) {
+    for_each_rectangle(height, width, begin, end, [&](Index first, Index rows, Index columns) {
       copy_rectangle(
-          {sources.address(row * width), from.dtype, source.strides[last - 1],
-           source.strides[last]},
-          {targets.address(row * width), to.dtype, target.strides[last - 1], target.strides[last]},
-          rows, width);
-    }
+          {sources.address(first), from.dtype, source.strides[last - 1], source.strides[last]},
+          {targets.address(first), to.dtype, target.strides[last - 1], target.strides[last]}, rows,
+          columns);
+    });
   });
 }
 
 }  // namespace
+
+Sequence::Sequence(const View& view, Sizes shape) : data_(view.data), dtype_(view.dtype), rank_(1) {
+  sizes_[0] = 1;
+  strides_[0] = strides_[1] = 0;
+  Index own_axis = view.rank - 1;
+  for (auto size = shape.rbegin(); size != shape.rend(); ++size, --own_axis) {
+    if (*size == 1) continue;
+    const Index stride = own_axis >= 0 && view.sizes[own_axis] != 1 ? view.strides[own_axis] : 0;
+    const int last = rank_ - 1;
+    if (sizes_[last] == 1) strides_[last] = stride;
+    if (stride == strides_[last] * sizes_[last]) {
+      sizes_[last] *= *size;
+    } else {
+      sizes_[rank_] = *size;
+      strides_[rank_++] = stride;
+    }
+  }
+}
+
+Index Sequence::offset(Index position) const {
+  Index offset = 0;
+  for (int axis = 0; axis < rank_ - 1 && position != 0; ++axis) {
+    offset += position % sizes_[axis] * strides_[axis];
+    position /= sizes_[axis];
+  }
+  return (offset + position * strides_[rank_ - 1]) * size_of(dtype_);
+}
+
+template <class Action>
+void Sequence::for_each_block(Index start, Index count, Action action) const {
+  if (rank_ == 1) return action(address(start), 0, 1, count);
+  for_each_rectangle(sizes_[1], sizes_[0], start, start + count,
+                     [&](Index position, Index rows, Index columns) {
+                       action(address(position), position - start, rows, columns);
+                     });
+}
+
+void Sequence::read(Index start, Index count, std::byte* dense, DType dense_dtype) const {
+  for_each_block(start, count, [&](std::byte* block, Index done, Index rows, Index columns) {
+    copy_rectangle({block, dtype_, strides_[1], strides_[0]},
+                   {dense + done * size_of(dense_dtype), dense_dtype, columns, 1}, rows, columns);
+  });
+}
+
+void Sequence::write(Index start, Index count, const std::byte* dense, DType dense_dtype) const {
+  for_each_block(start, count, [&](std::byte* block, Index done, Index rows, Index columns) {
+    copy_rectangle(
+        {const_cast<std::byte*>(dense) + done * size_of(dense_dtype), dense_dtype, columns, 1},
+        {block, dtype_, strides_[1], strides_[0]}, rows, columns);
+  });
+}
 
 void copy(const View& from, const View& to) {
   if (to.count == 0) return;

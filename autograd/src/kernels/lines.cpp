@@ -52,22 +52,22 @@ struct SortedLine {
     return {descending ? ~key : key, i};
   }
 
-  // Fills `entries` with as many of the first in sorted order. If those are few, they are a heap
-  // that most elements fail to enter, which one comparison shows.
+  // Fills `entries` with as many of the first in sorted order. If it has no room for the whole
+  // line, each later element is inserted, unless one comparison shows that it comes too late.
   void find_first(std::span<Entry> entries, Index kept) const {
     for (Index i = 0; i < std::ssize(entries); ++i) entries[i] = entry(i);
-    if (std::ssize(entries) < length) std::ranges::make_heap(entries);
-    T last = first[entries.front().second * stride];
+    if (kept < std::ssize(entries)) std::ranges::nth_element(entries, entries.begin() + kept);
+    std::ranges::sort(entries.first(kept));
+    T last = first[entries.back().second * stride];
     for (Index i = std::ssize(entries); i < length; ++i) {
       const T value = first[i * stride];
-      if ((descending ? value <= last : value >= last) || entry(i) > entries.front()) continue;
-      std::ranges::pop_heap(entries);
-      entries.back() = entry(i);
-      std::ranges::push_heap(entries);
-      last = first[entries.front().second * stride];
+      if (descending ? value <= last : value >= last) continue;
+      Entry moving = entry(i);
+      for (Entry& each : entries) {
+        if (moving < each) std::swap(moving, each);
+      }
+      last = first[entries.back().second * stride];
     }
-    std::ranges::nth_element(entries, entries.begin() + kept);
-    std::ranges::sort(entries.first(kept));
   }
 
   const T* first;
@@ -80,7 +80,7 @@ void sort_lines(const View& in, Index axis, bool descending, const View& out) {
   const Index length = in.sizes[axis];
   const Index kept = out.sizes[axis];
   const Index inner = out.strides[axis];
-  const bool keeps_few = kept < length / 8;
+  const bool keeps_few = kept <= 16;
   Layout starts(in);
   starts.erase_axis(axis);
   const Sequence lines(starts.at(in.data), starts.dims());

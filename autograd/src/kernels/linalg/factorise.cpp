@@ -12,15 +12,11 @@
 #include "base/parallel.hpp"
 #include "kernels/copy.hpp"
 #include "kernels/copy_loops.hpp"
+#include "kernels/linalg/table.hpp"
 #include "kernels/linalg/triangles.hpp"
 
 namespace gradus::detail::kernels {
 namespace {
-
-using Table = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-
-Matrix<double> elements_of(Table& a) { return {a.data(), a.cols(), 1}; }
-Matrix<const double> elements_of(const auto& a) { return {a.data(), a.rowStride(), a.colStride()}; }
 
 Table product_of(const auto& a, const auto& b) {
   Table c(a.rows(), b.cols());
@@ -158,16 +154,16 @@ struct Problem {
   // From P A Q = L U, with no division by the last pivot, which is 0 if A is singular.
   [[nodiscard]] Table any_cofactors() const {
     const Index last = a.rows() - 1;
-    const Eigen::FullPivLU<Table> lu(a);
+    const Eigen::FullPivLU<Eigen::MatrixXd> lu(a);
     if (lu.nonzeroPivots() < last) return Table::Zero(last + 1, last + 1);
     Table upper = lu.matrixLU();
     const double last_pivot = std::exchange(upper(last, last), 1);
-    Table adjugate = solved(Triangle::unit_lower, upper, Table::Identity(last + 1, last + 1));
-    adjugate.topRows(last) *= last_pivot;
-    adjugate = solved(Triangle::upper, upper, std::move(adjugate));
+    Table lower_part = solved(Triangle::unit_lower, upper, Table::Identity(last + 1, last + 1));
+    lower_part.topRows(last) *= last_pivot;
+    Table adjugate = solved(Triangle::upper, upper, std::move(lower_part));
     const auto swaps = lu.permutationP().determinant() * lu.permutationQ().determinant();
     adjugate *= static_cast<double>(swaps) * upper.diagonal().prod();
-    return Table(lu.permutationQ() * adjugate * lu.permutationP()).transpose();
+    return transposed(lu.permutationQ() * adjugate * lu.permutationP());
   }
 
   Table cholesky() {

@@ -4,12 +4,16 @@
 #include <cmath>
 
 #include "base/parallel.hpp"
+#include "base/scoped.hpp"
 #include "base/storage.hpp"
 
 namespace gradus::detail::kernels {
 namespace {
 
 constexpr Index smallest_block = 4;  // plain loops take what is no wider
+
+// Below this, a factorisation's products are too small to pay for moving its rows between cores.
+constexpr Index least_shared = 384;
 
 Matrix<const double> reading(Matrix<double> a) { return {a.data, a.row_stride, a.column_stride}; }
 
@@ -85,11 +89,13 @@ void solve_in_place(Triangle part, Matrix<const double> t, Index n, Matrix<doubl
 }
 
 void factor_lu(Matrix<double> a, std::span<Index> swaps) {
+  const Scoped alone(works_alone, works_alone || std::ssize(swaps) < least_shared);
   eliminate(a, swaps, 0, std::ssize(swaps));
 }
 
 bool factor_cholesky(Matrix<double> a, Index n) {
   if (n == 1) return (a.at(0, 0) = std::sqrt(a.at(0, 0))) > 0;
+  const Scoped alone(works_alone, works_alone || n < least_shared);
   const Index half = n / 2;
   if (!factor_cholesky(a, half)) return false;
   solve_in_place(Triangle::lower, reading(a).transposed(), half, a.from(0, half), n - half);
