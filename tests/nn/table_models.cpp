@@ -194,8 +194,12 @@ TEST_CASE("columns that would mislead are left out, with the reason") {
                  {"\"x\": an identifier"}));
   CHECK(contains(plan_with("x", [](int i) { return fmt::format("seen near the {}th tree", i); }),
                  {"\"x\": free text"}));
-  CHECK(contains(plan_with("x", [](int i) { return fmt::format("{} May 2024", i % 30 + 1); }),
-                 {"\"x\": dates"}));
+  CHECK(contains(plan_with("x", [](int i) { return fmt::format("{}/5/2024", i % 30 + 1); }),
+                 {"\"x\": dates, but", "/5/2024"}));
+  CHECK(contains(plan_with("x", [](int i) { return fmt::format("{} May 2024", i % 31 + 1); }),
+                 {"dates       \"x\""}));
+  CHECK(contains(plan_with("x", [](int i) { return fmt::format("2024-04-{}", i % 31 + 1); }),
+                 {"\"x\": dates, but \"2024-04-31\""}));
   CHECK(contains(plan_with("x", [](int) { return not_a_number; }), {"\"x\": empty"}));
   CHECK_ERROR(plan_with("x", [](int i) { return fmt::format("{}{}", i == 7 ? "about " : "", i); }),
               "row 7", "about 7", "ignore");
@@ -225,12 +229,17 @@ TEST_CASE("a date counts as its day, and as its place in each cycle that the row
   const std::vector want{(day - fact("input.0.center")) / fact("input.0.spread"), std::sin(angle),
                          std::cos(angle)};
   for (const char* cell :
-       {"2024-01-02 18:00", "2024-01-02T18:00:00Z", "2024-01-02T18:00:00.25+01:00"}) {
+       {"2024-01-02 18:00", "2024-01-02T18:00:00Z", "2024-01-02T18:00:00.25+01:00",
+        "2024-1-2 6:00 PM", "2024/01/02 18:00:00 +0100", "2024.01.02 18:00 UTC",
+        "02.01.2024, 18:00", "2 Jan 2024 6:00pm", "02-JAN-2024 18:00:00,5",
+        "January 2, 2024, 6:00\u202FPM"}) {
     CHECK(near(model.encode(on({cell})), want, 1e-6));
   }
+  CHECK(equal(model.encode(on({"Sept. 3 2024", "2024-09-03 12:00 AM", "2024-09-03 12:30 PM"})),
+              model.encode(on({"2024-09-03", "2024-09-03 0:00", "2024-09-03 12:30"}))));
   CHECK(equal(model.encode(Table({Column::of_numbers("day", {not_a_number})})), {0, 0, 0}));
-  for (const char* cell :
-       {"2023-02-29", "02/01/2024", "2024-01-02 24:00", "2024-01-02 6:00 PM", "2024-01-023"}) {
+  for (const char* cell : {"2023-02-29", "02/01/2024", "2024-01-02 24:00", "2024-01-02 18:00 PM",
+                           "2024-01-023", "2 Ju 2024", "02.01.24", "2024-01-02 9:00-17:00:00"}) {
     CHECK_ERROR(model.encode(on({cell})), "row 0", cell, "not a date");
   }
 }

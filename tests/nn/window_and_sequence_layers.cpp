@@ -176,6 +176,23 @@ TEST_CASE("layer normalisation loses no digits to a large mean") {
   CHECK(near(nn::LayerNorm(3)(tensor({20000, 20001, 20002})), {-1.2247357, 0, 1.2247357}, 2e-7));
 }
 
+TEST_CASE("a row or a channel of NaN that the loss does not use gets a gradient of zero") {
+  // The first of (0, 1, 2), standardized with next to no eps, has these slopes.
+  const double slope = std::sqrt(1.5) / 6;
+  const Tensor want = tensor({{slope, -2 * slope, slope}, {0, 0, 0}}, f64);
+  const auto check = [&](const std::function<Tensor(const Tensor&)>& by_rows) {
+    const Tensor x = variable(tensor({{0, 1, 2}, {1, not_a_number, infinity}}, f64));
+    CHECK(near(grad(by_rows(x)[0][0], x), want));
+    by_rows(x)[0][0].backward();
+    CHECK(near(x.grad(), want));
+  };
+  check(nn::LayerNorm(3, {.eps = 1e-30, .dtype = f64}));
+  check(nn::LayerNorm(3, {.eps = 1e-30, .elementwise_affine = false}));
+  const nn::BatchNorm1d norm(2, {.eps = 1e-30, .dtype = f64});
+  check([&](const Tensor& x) { return norm(unsqueeze(x, 0))[0]; });
+  check([&](const Tensor& x) { return transpose(norm(transpose(x, 0, 1)), 0, 1); });
+}
+
 TEST_CASE("an embedding's padding stays at zero") {
   const nn::Embedding layer(3, 1, {.padding_idx = -1});
   sum(layer(tensor({{2, 0}, {0, 2}}, u8))).backward();

@@ -17,6 +17,7 @@ HWY_BEFORE_NAMESPACE();
 namespace gradus::detail::HWY_NAMESPACE {
 namespace {
 
+using kernels::Rescaling;
 using kernels::Standardization;
 
 // The whole vectors have a loop of their own, in which no load or store tests its length.
@@ -118,14 +119,20 @@ struct RowBlock {
       found[r] = means([=, row = all[r], g = upstream + r * n](At at)
                            HWY_ATTR { return std::array{h(at, g), row.standard(at)}; });
     }
-    for (Index r = 0; r < rows; ++r, upstream += n, out += n) {
+    const auto write_row = [&](Index r, auto product) HWY_ATTR {
       for_each_stretch<T>(0, n, [=, row = all[r], mean = found[r], next = n](At at) HWY_ATTR {
+        const SimdMath<T> m;
         const Vector<T> y = row.standard(at), g = at.load(upstream);
-        at.store((h(at, upstream) - mean.plain - y * mean.weighted) * row.scale, out);
+        const Vector<T> rest = h(at, upstream) - mean.plain - m(product, y, mean.weighted);
+        at.store(m(product, rest, row.scale), out);
         if (weight == nullptr) return;
-        at.store(at.load(sums) + SimdMath<T>{}(ChainProduct{}, g, y), sums);
+        at.store(at.load(sums) + m(ChainProduct{}, g, y), sums);
         at.store(at.load(sums + next) + g, sums + next);
       });
+    };
+    for (Index r = 0; r < rows; ++r, upstream += n, out += n) {
+      // A row with a finite scale is finite, and so needs no zero to win.
+      std::isfinite(all[r].scale) ? write_row(r, Mul{}) : write_row(r, ChainProduct{});
     }
   }
 
@@ -261,13 +268,15 @@ void channel_sums_any(const View& x, const View* centre, const View* upstream, c
 }
 
 // The runs from `begin` to `end`, of which each is a channel of a sample, or a whole sample.
-template <class T>
+template <class Product, class T>
 HWY_FLATTEN void rescale_runs(ChannelRuns form, const std::array<const T*, 4>& inputs, Index begin,
                               Index end, T* out, bool accumulate) {
   using At = Stretch<T>;
   const auto run = [&](Index first, Index length, auto of_channel) HWY_ATTR {
     for_each_stretch<T>(0, length, [=, x = inputs[0] + first, to = out + first](At at) HWY_ATTR {
-      const Vector<T> y = (at.load(x) - of_channel(0, at)) * of_channel(1, at) + of_channel(2, at);
+      const Vector<T> y =
+          SimdMath<T>{}(Product{}, at.load(x) - of_channel(0, at), of_channel(1, at)) +
+          of_channel(2, at);
       at.store(accumulate ? at.load(to) + y : y, to);
     });
   };
@@ -285,17 +294,19 @@ HWY_FLATTEN void rescale_runs(ChannelRuns form, const std::array<const T*, 4>& i
 }
 
 template <class T>
-void rescale_as(const std::array<const View*, 4>& views, const View& out, bool accumulate) {
+void rescale_as(const std::array<const View*, 4>& views, const View& out, Rescaling kind) {
   const kernels::Dense x(*views[0]), centre(*views[1]), scale(*views[2]), shift(*views[3]);
   const std::array inputs{x.data<T>(), centre.data<T>(), scale.data<T>(), shift.data<T>()};
   const ChannelRuns form(out);
+  const auto run = kind == Rescaling::value ? rescale_runs<Mul, T> : rescale_runs<ChainProduct, T>;
   parallel_for(form.length == 1 ? form.batch : form.batch * form.channels, 1, out.count,
-               [&](Index begin, Index end)
-                   HWY_ATTR { rescale_runs(form, inputs, begin, end, out.as<T>(), accumulate); });
+               [&](Index begin, Index end) HWY_ATTR {
+                 run(form, inputs, begin, end, out.as<T>(), kind == Rescaling::added_gradient);
+               });
 }
 
-void rescale_any(const std::array<const View*, 4>& views, const View& out, bool accumulate) {
-  (out.dtype == f32 ? rescale_as<float> : rescale_as<double>)(views, out, accumulate);
+void rescale_any(const std::array<const View*, 4>& views, const View& out, Rescaling kind) {
+  (out.dtype == f32 ? rescale_as<float> : rescale_as<double>)(views, out, kind);
 }
 
 }  // namespace
@@ -323,8 +334,8 @@ void kernels::channel_sums(const View& x, const View& centre, const View& upstre
 }
 
 void kernels::rescale_channels(const View& x, const View& centre, const View& scale,
-                               const View& shift, const View& out, bool accumulate) {
-  HWY_DYNAMIC_DISPATCH(rescale_any)({&x, &centre, &scale, &shift}, out, accumulate);
+                               const View& shift, const View& out, Rescaling kind) {
+  HWY_DYNAMIC_DISPATCH(rescale_any)({&x, &centre, &scale, &shift}, out, kind);
 }
 
 }  // namespace gradus::detail

@@ -1,5 +1,6 @@
 // The fused ops of batch normalisation: the moments of each channel, and a line for each channel.
 #include <gradus/create.hpp>
+#include <gradus/extend.hpp>
 #include <gradus/fused.hpp>
 #include <gradus/pointwise.hpp>
 #include <gradus/rearrange.hpp>
@@ -45,18 +46,35 @@ constexpr struct ChannelSums final : ChannelOp {
 } channel_sums_op("channel_sums", {.differentiable = false});
 
 // Its other inputs are the centre, the scale and the shift.
-constexpr struct RescaleChannels final : ChannelOp {
+struct ChannelLines : ChannelOp {
   using ChannelOp::ChannelOp;
 
-  [[nodiscard]] Layout infer(const Arguments& in) const override {
+  [[nodiscard]] Layout infer(const Arguments& in) const final {
     return {in[0].dtype, in[0].dims()};
   }
+  static void rescale(const Arguments& in, const View& out, kernels::Rescaling kind) {
+    kernels::rescale_channels(in[0], in[1], in[2], in[3], out, kind);
+  }
+};
+
+// The gradient of x is such a line too, for both of the ops below.
+constexpr struct ChannelGradient final : ChannelLines {
+  using ChannelLines::ChannelLines;
+
   void compute(const Arguments& in, const View& out) const override {
-    kernels::rescale_channels(in[0], in[1], in[2], in[3], out, false);
+    rescale(in, out, kernels::Rescaling::gradient);
   }
   [[nodiscard]] bool accumulate(const Arguments& in, const View& out) const override {
-    kernels::rescale_channels(in[0], in[1], in[2], in[3], out, true);
+    rescale(in, out, kernels::Rescaling::added_gradient);
     return true;
+  }
+} channel_gradient_op("channel_gradient", {.differentiable = false});
+
+constexpr struct RescaleChannels final : ChannelLines {
+  using ChannelLines::ChannelLines;
+
+  void compute(const Arguments& in, const View& out) const override {
+    rescale(in, out, kernels::Rescaling::value);
   }
 
   void backward(const Step& step, Sink& sink) const override {
@@ -64,13 +82,13 @@ constexpr struct RescaleChannels final : ChannelOp {
     if (sink.wants(1) || sink.wants(2) || sink.wants(3)) {
       const Tensor sums =
           apply(channel_sums_op, {step.input_node(0), step.input_node(1), step.upstream});
-      if (sink.wants(1)) sink.add(1, -scale * sums[0]);
+      if (sink.wants(1)) sink.add(1, -extend::chain_product(scale, sums[0]));
       if (sink.wants(2)) sink.add(2, sums[1]);
       if (sink.wants(3)) sink.add(3, sums[0]);
     }
     if (!sink.wants(0)) return;
     const Tensor none = zeros_like(scale);
-    sink.add(0, *this, {step.upstream, none, scale, none}, {});
+    sink.add(0, channel_gradient_op, {step.upstream, none, scale, none}, {});
   }
 
   [[nodiscard]] Tensor compose(std::span<const Tensor> inputs,
@@ -93,7 +111,7 @@ constexpr struct ChannelMoments final : ChannelOp {
   void backward(const Step& step, Sink& sink) const override {
     const View& x = step.input_node(0).value;
     const Tensor each = step.upstream / (x.count / x.sizes[1]);
-    sink.add(0, rescale_channels_op, {step.input_node(0), step.output()[0], 2 * each[1], each[0]},
+    sink.add(0, channel_gradient_op, {step.input_node(0), step.output()[0], 2 * each[1], each[0]},
              {});
   }
 

@@ -144,8 +144,7 @@ class Fitting {
         record_.best.restore();
         extend::fail(
             "the loss or a gradient became {} in epoch {}, and that step was not taken. Look for "
-            "NaN in the "
-            "data, lower the learning rate, or set max_grad_norm",
+            "NaN in the data, lower the learning rate, or set max_grad_norm",
             loss, epoch);
       }
       mean.add(loss, static_cast<double>(at.rows()));

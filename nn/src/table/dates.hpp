@@ -1,4 +1,4 @@
-// Dates and times in the form of ISO 8601, as numbers.
+// Dates and times in the forms that have one meaning, as numbers.
 #pragma once
 
 #include <gradus/io/table.hpp>
@@ -8,8 +8,8 @@
 
 namespace gradus::detail {
 
-// The days from 1970-01-01 to "2024-01-31" or "2024-01-31 09:30:00", by the clock that it shows.
-std::optional<double> read_date(std::string_view text);
+// The days from 1970-01-01 to "2024-01-31" or "31 Jan 2024 9:30 PM", by the clock that it shows.
+std::optional<double> read_date(std::string_view cell);
 
 // Whether every cell is such a date or is missing.
 bool has_only_dates(const Column& column);

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "csv/cells.hpp"
 #include "csv/evidence.hpp"
 #include "csv/phrases.hpp"
 #include "csv/unicode.hpp"
@@ -64,7 +65,10 @@ std::string objection_to_text(std::vector<Tally> values) {
   }
   const std::int64_t distinct = std::ssize(values);
   if (distinct >= many_values && 10 * dates >= 9 * distinct) {
-    return "dates, but not all in the form 2024-01-31";
+    for (const Tally& each : values) {
+      if (read_date(each.value) || is_missing_number(each.value)) continue;
+      return fmt::format("dates, but {} is not one such as 2024-01-31", excerpt(each.value));
+    }
   }
   if (words >= 4 * distinct && singles > 1 && 4 * singles >= distinct) return "free text";
   if (singles == cells || (distinct >= many_values && 2 * distinct > cells)) {
