@@ -23,12 +23,16 @@ target_compile_options(
           -ffp-contract=off # a formula rounds alike on one number and on a vector
           -ftls-model=initial-exec) # every op reads the thread's modes
 
-# These stay optimised in a debug build. Otherwise they are too slow to train with, and g++ 12
+# The SIMD kernels stay optimised in a debug build. Otherwise they are too slow to train with, and g++ 12
 # rejects their intrinsics once it has seen the pragmas of fmt 9.
+file(GLOB simd_sources src/kernels/*.cpp)
+foreach(source IN LISTS simd_sources)
+  file(STRINGS ${source} includes_itself REGEX "define HWY_TARGET_INCLUDE")
+  if(NOT includes_itself)
+    list(REMOVE_ITEM simd_sources ${source})
+  endif()
+endforeach()
 set_source_files_properties(
-  src/kernels/attention.cpp src/kernels/convolution.cpp src/kernels/recurrence.cpp
-  src/kernels/pooling_vectors.cpp src/kernels/row_sums.cpp src/kernels/standardize.cpp
-  src/kernels/softmax.cpp src/kernels/gemm.cpp src/kernels/linalg/factorise.cpp
-  src/kernels/copy_loops.cpp src/kernels/pointwise_loops.cpp src/kernels/reduce_loops.cpp
+  ${simd_sources} src/kernels/linalg/factorise.cpp
   PROPERTIES COMPILE_OPTIONS $<$<AND:$<CONFIG:Debug>,$<CXX_COMPILER_ID:GNU>>:-O2>
              SKIP_PRECOMPILE_HEADERS ON)

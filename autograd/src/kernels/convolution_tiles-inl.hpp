@@ -100,7 +100,7 @@ struct Tiles {
       for (Index i = 0; i < count; ++i) hn::StoreU(sums[i], Tag(), totals + i * lanes);
     } else {
 #if HWY_TARGET != HWY_SCALAR
-      std::array<Vec, divide_up(count, 2)> halved;
+      std::array<Vec, divide_up(count, 2)> halved{};
 #pragma GCC unroll 12
       for (Index i = 0; i < count; i += 2) {
         const Vec low = sums[i], high = sums[std::min(i + 1, count - 1)];

@@ -46,6 +46,14 @@ struct Stretch {
   Index start, count;
 };
 
+// The whole vectors have a loop of their own, in which no load or store tests its length.
+template <class T>
+HWY_INLINE void for_each_stretch(Index begin, Index end, const auto& body) {
+  constexpr Index lanes = Stretch<T>::lanes;
+  for (; begin + lanes <= end; begin += lanes) body(Stretch<T>{begin, lanes});
+  if (begin < end) body(Stretch<T>{begin, end - begin});
+}
+
 // The sum of `term(stretch)` over a run. Long runs add up in f64.
 template <class T, class Term>
 HWY_INLINE T sum_along(Index count, const Term& term) {

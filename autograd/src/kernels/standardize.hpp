@@ -1,4 +1,4 @@
-// Giving each row, or each channel, of an f32 or f64 array a mean of 0 and a variance of 1.
+// Giving each row of an f32 or f64 array a mean of 0 and a variance of 1.
 #pragma once
 
 #include "base/view.hpp"
@@ -18,20 +18,5 @@ struct Standardization {
 
 // Writes its value, or with an `upstream` the gradient of x and after that any pairs of sums.
 void standardize(const Standardization& function, const View* upstream, const View& out);
-
-// In the others, x is [batch, channels, ...], and has elements.
-
-// Writes [2, channels]: the mean and the variance of each channel.
-void channel_moments(const View& x, const View& out);
-
-// Writes [2, channels]: the sums of `upstream`, and of `upstream` times x - centre.
-void channel_sums(const View& x, const View& centre, const View& upstream, const View& out);
-
-// In a gradient the product is the chain rule's, in which zero wins.
-enum class Rescaling : std::uint8_t { value, gradient, added_gradient };
-
-// Writes or adds (x - centre) scale + shift.
-void rescale_channels(const View& x, const View& centre, const View& scale, const View& shift,
-                      const View& out, Rescaling kind);
 
 }  // namespace gradus::detail::kernels

@@ -1,4 +1,6 @@
 // The fused ops of batch normalisation: the moments of each channel, and a line for each channel.
+#include "kernels/channels.hpp"
+
 #include <gradus/create.hpp>
 #include <gradus/extend.hpp>
 #include <gradus/fused.hpp>
@@ -7,7 +9,6 @@
 #include <gradus/reduce.hpp>
 
 #include "graph/apply.hpp"
-#include "kernels/standardize.hpp"
 #include "ops/batch.hpp"
 #include "ops/broadcast.hpp"
 
