@@ -24,7 +24,8 @@ if(NOT MPIEXEC_EXECUTABLE)
   return()
 endif()
 foreach(ranks IN ITEMS 2 3)
-  add_distributed_test("on ${ranks} ranks" ${MPIEXEC_EXECUTABLE} -n ${ranks} ${program})
+  # Catch2 v3 would shuffle the cases, differently on each rank.
+  add_distributed_test("on ${ranks} ranks" ${MPIEXEC_EXECUTABLE} -n ${ranks} ${program} --order decl)
 endforeach()
 if(nlohmann_json_FOUND)
   add_distributed_test("a failing rank ends the job, which resumes on other ranks"

@@ -34,7 +34,15 @@ struct Vector {
   HWY_INLINE Vector operator+(Vector other) const { return hn::Add(raw, other.raw); }
   HWY_INLINE Vector operator-(Vector other) const { return hn::Sub(raw, other.raw); }
   HWY_INLINE Vector operator*(Vector other) const { return hn::Mul(raw, other.raw); }
-  HWY_INLINE Vector operator/(Vector other) const { return hn::Div(raw, other.raw); }
+  HWY_INLINE Vector operator/(Vector other) const {
+#if HWY_TARGET == HWY_EMU128  // in newer versions of which Div by zero gives zero
+    for (std::size_t i = 0; i < hn::MaxLanes(Tag()); ++i)
+      other.raw.raw[i] = raw.raw[i] / other.raw.raw[i];
+    return other;
+#else
+    return hn::Div(raw, other.raw);
+#endif
+  }
   HWY_INLINE Vector operator-() const { return hn::Neg(raw); }
   HWY_INLINE auto operator==(Vector other) const { return hn::Eq(raw, other.raw); }
   HWY_INLINE auto operator<(Vector other) const { return hn::Lt(raw, other.raw); }
