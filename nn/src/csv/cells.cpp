@@ -42,7 +42,8 @@ std::string_view take_space(std::string_view& text) {
 
 double whole_text_as_number(std::string_view text) {
   double value = no_number;
-  return std::from_chars(text.begin(), text.end(), value).ptr == text.end() ? value : no_number;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && end == text.data() + text.size() ? value : no_number;
 }
 
 // Moves the whole part of a number from `text` to `plain`, without the marks between its groups.

@@ -27,6 +27,8 @@ CsvFile::CsvFile(const std::filesystem::path& path)
   if (!*stream_) reject(0, "cannot be opened: " + std::generic_category().message(errno));
   std::string piece;
   if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) {
+    if (std::filesystem::is_directory(path, ignored))
+      reject(0, "cannot be read: " + std::generic_category().message(EISDIR));
     constexpr std::size_t most_held = 1 << 30;
     std::string all;
     for (read(piece); !piece.empty(); read(piece)) {
