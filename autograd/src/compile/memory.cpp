@@ -36,7 +36,7 @@ class Readers {
   [[nodiscard]] bool is_over_everywhere(std::uint32_t earlier, std::uint32_t kernel) const {
     const Slot& slot = schedule_.slots[earlier];
     return turn_[earlier] < turn_[kernel] &&
-           !(slot.is_on_team() && slot.phase == schedule_.slots[kernel].phase);
+           (!slot.is_on_team() || slot.phase != schedule_.slots[kernel].phase);
   }
 
  private:

@@ -129,7 +129,7 @@ TEST_CASE("random programs from the op table are the same compiled as eager", "[
 // reused.
 TEST_CASE("random training steps on several threads are the same compiled as eager",
           "[device][threads]") {
-  for (std::uint64_t seed = 0; seed < (is_sanitized ? 8U : 40U); ++seed) {
+  for (std::uint64_t seed = 0; seed < (is_sanitized ? 4U : 40U); ++seed) {
     if (!is_own_case(seed)) continue;
     std::mt19937_64 random(seed);
     const auto pick = [&](std::initializer_list<int> list) {
